@@ -1,0 +1,6 @@
+"""`python -m nerbench`."""
+
+from nerbench.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

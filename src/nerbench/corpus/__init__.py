@@ -1,0 +1,1 @@
+"""Documents, label encodings, file formats, sampling and named corpora."""

@@ -1,0 +1,106 @@
+"""Documents of sentences, with mentions as spans. Labels are only a view of these."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Sentences in each block that stands in for a document where a corpus marks none.
+BLOCK_SENTENCES = 20
+
+
+class Mention(NamedTuple):
+    """The tokens `start` up to, but not including, `end` of one sentence."""
+
+    start: int
+    end: int
+    type: str
+
+
+class UnalignedMention(NamedTuple):
+    """A gold mention that no span of tokens expresses, and so counts as missed.
+
+    It has gaps, ends inside a token or crosses sentences. `start` and `end` are the tokens of
+    its sentence that it touches, and `fragments` its exact character offsets in the document.
+    """
+
+    start: int
+    end: int
+    type: str
+    fragments: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens and their mentions, which may nest or overlap."""
+
+    tokens: tuple[str, ...]
+    mentions: tuple[Mention, ...] = ()
+    #: Further columns, such as "pos", each with one value a token.
+    properties: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Each token's start and end in the document's text, where there is one.
+    offsets: tuple[tuple[int, int], ...] | None = None
+    unaligned: tuple[UnalignedMention, ...] = ()
+    #: A tagger's probability for each of `mentions`, where that was asked for.
+    confidences: tuple[float, ...] | None = None
+    id: str | None = None
+
+    def with_mentions(
+        self, mentions: tuple[Mention, ...], confidences: tuple[float, ...] | None = None
+    ) -> Self:
+        """The same text with these mentions, and no trace of the former ones."""
+        return type(self)(
+            self.tokens, mentions, self.properties, self.offsets, (), confidences, self.id
+        )
+
+    def text_of(self, mention: Mention | UnalignedMention) -> str:
+        """The mention's tokens, joined by spaces."""
+        return " ".join(self.tokens[mention.start : mention.end])
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Sentences that belong together, or all of a file that marks no documents."""
+
+    id: str
+    sentences: tuple[Sentence, ...]
+    #: The raw text, for documents that were tokenised here.
+    text: str | None = None
+    #: The sub-corpus, such as "MedLine", which is also scored by itself.
+    part: str | None = None
+    #: False for a file without document markers. Sampling and resampling then go by sentence.
+    segmented: bool = True
+
+    def without_mentions(self) -> Self:
+        """The document as a tagger may see it."""
+        return replace(self, sentences=tuple(s.with_mentions(()) for s in self.sentences))
+
+    def contexts(self) -> Iterator[tuple[Sentence, ...]]:
+        """The runs of sentences that document features see together."""
+        if self.segmented:
+            yield self.sentences
+            return
+        for start in range(0, len(self.sentences), BLOCK_SENTENCES):
+            yield self.sentences[start : start + BLOCK_SENTENCES]
+
+
+def sentences_of(documents: Iterable[Document]) -> list[Sentence]:
+    """Every sentence, in order."""
+    return list(chain.from_iterable(document.sentences for document in documents))
+
+
+def sentence_bounds(sentences: Sequence[Sentence]) -> NDArray[np.int64]:
+    """Offsets into the joined tokens: sentence `i` is `bounds[i]:bounds[i + 1]`."""
+    return np.cumsum([0, *(len(sentence.tokens) for sentence in sentences)], dtype=np.int64)
+
+
+def with_sentences(documents: Iterable[Document], sentences: Iterable[Sentence]) -> list[Document]:
+    """The documents with their sentences replaced, in order: the inverse of `sentences_of`."""
+    remaining = iter(sentences)
+    return [
+        replace(document, sentences=tuple(next(remaining) for _ in document.sentences))
+        for document in documents
+    ]

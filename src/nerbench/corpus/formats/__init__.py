@@ -1,0 +1,1 @@
+"""One reader for each file format, all into the same documents."""

@@ -1,0 +1,1 @@
+"""Linear-chain CRFs on arrays alone: inference, optimisation and trainers."""

@@ -1,0 +1,1 @@
+"""The config schema, one run, sweeps and the MLflow record."""

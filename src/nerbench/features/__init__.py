@@ -1,0 +1,1 @@
+"""Word, knowledge and document features, and the templates that make arrays of them."""

@@ -1,0 +1,1 @@
+"""The knowledge base, its sources and the linker."""

@@ -1,0 +1,85 @@
+"""What a system must offer: settings that `fit`, and a tagger that predicts and is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol, Self, runtime_checkable
+
+from nerbench.corpus.documents import Document
+from nerbench.corpus.encodings import Encoding
+
+ResourceKind = Literal["vectors", "clusters", "kb"]
+
+
+class Monitor:
+    """Hears how training goes. This one keeps nothing; a run's shows and logs it."""
+
+    def step(self, stage: str, step: int, total: int, values: Mapping[str, float]) -> None:
+        """Report step `step` of at most `total`, from 1, with a point for each training curve."""
+
+    def measure(self, name: str, value: float) -> None:
+        """Record one figure, such as the share of tokens that have a vector."""
+
+    def note(self, text: str) -> None:
+        """Record what a reader of the results must know, such as a feature that was left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """The choices that all systems share, so that one sweep can span them."""
+
+    #: None stands for the model's `default_encoding`.
+    encoding: Encoding | None = None
+    seed: int = 0
+    #: The corpus's language, as an ISO 639 code.
+    language: str = "en"
+    #: Resources, by known name or by path. A model opens those that it `uses`.
+    vectors: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
+    kb: tuple[str, ...] = ("builtin",)
+    #: None stands for every core. A seed gives identical results for a given number.
+    threads: int | None = None
+    monitor: Monitor = field(default_factory=Monitor)
+
+
+@runtime_checkable
+class Tagger(Protocol):
+    """A trained system."""
+
+    @property
+    def resources(self) -> Mapping[str, Path]:
+        """The folders of the vectors, clusters and knowledge bases that it reads, by any names.
+
+        `save` leaves these out, so that many models can share one copy.
+        """
+
+    def predict(self, documents: Sequence[Document], *, confidence: bool = False) -> list[Document]:
+        """The documents with predicted mentions and, if asked, the probability of each."""
+
+    def save(self, folder: Path) -> None:
+        """Write the tagger into an empty folder, as data alone: never a pickle."""
+
+    @classmethod
+    def load(cls, folder: Path, resources: Mapping[str, Path]) -> Self:
+        """Read what `save` wrote, given where its `resources` are now."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A system's settings: a frozen dataclass that refuses bad values when it is built."""
+
+    @property
+    def default_encoding(self) -> Encoding:
+        """The encoding to train in when the options name none."""
+
+    @property
+    def uses(self) -> frozenset[ResourceKind]:
+        """The kinds of resource that can change its results."""
+
+    def fit(
+        self,
+        train: Sequence[Document],
+        dev: Sequence[Document] = (),
+        options: FitOptions | None = None,
+    ) -> Tagger:
+        """Train on `train`. `dev` only decides when to stop, and may be empty."""

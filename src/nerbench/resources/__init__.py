@@ -1,0 +1,1 @@
+"""Word vectors and Brown clusters, indexed once and memory-mapped."""

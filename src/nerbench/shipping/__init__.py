@@ -1,0 +1,1 @@
+"""Stored and exported models, and tagging raw text with them."""

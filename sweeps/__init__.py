@@ -1,0 +1,1 @@
+"""Sweep files, installed as `nerbench.sweeps`."""
