@@ -42,9 +42,21 @@ class StoredModel:
 def save_model(tagger: Tagger, folder: Path, about: About | None = None) -> None:
     """Write a model that refers to its resources by name."""
     with atomic_path(folder) as draft:
-        (draft / TAGGER).mkdir(parents=True)
-        tagger.save(draft / TAGGER)
-        seal(draft, registry.name_of(tagger), tagger.resources, about or About())
+        write_model(tagger, draft, about or About())
+
+
+def write_model(tagger: Tagger, folder: Path, about: About) -> None:
+    """Add the tagger to a draft folder, and then the manifest of all that the folder holds."""
+    (folder / TAGGER).mkdir(parents=True)
+    tagger.save(folder / TAGGER)
+    fields = {
+        "tagger": registry.name_of(tagger),
+        "resources": {role: path.name for role, path in tagger.resources.items()},
+        "about": json.loads(json.dumps(asdict(about), default=str)),
+        "files": checksums(folder),
+    }
+    checksum = content_key({"format": KIND, "version": VERSION, **fields})
+    write_manifest(folder / MANIFEST, KIND, VERSION, {**fields, "checksum": checksum})
 
 
 def open_model(folder: Path, places: Sequence[Path] = ()) -> StoredModel:
@@ -73,18 +85,6 @@ def copy_resources(resources: Iterable[Path], place: Path) -> None:
         if not (place / resource.name).exists():
             with atomic_path(place / resource.name) as draft:
                 shutil.copytree(resource, draft)
-
-
-def seal(folder: Path, tagger_name: str, resources: Mapping[str, Path], about: About) -> None:
-    """Write the manifest of a folder that is otherwise complete."""
-    fields = {
-        "tagger": tagger_name,
-        "resources": {role: path.name for role, path in resources.items()},
-        "about": json.loads(json.dumps(asdict(about), default=str)),
-        "files": checksums(folder),
-    }
-    checksum = content_key({"format": KIND, "version": VERSION, **fields})
-    write_manifest(folder / MANIFEST, KIND, VERSION, {**fields, "checksum": checksum})
 
 
 def _find(name: str, places: Sequence[Path]) -> Path:
