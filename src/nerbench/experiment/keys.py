@@ -1,0 +1,47 @@
+"""Settings and metrics as the flat keys and texts that MLflow takes."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from nerbench.storage import content_key
+
+Setting = str | int | float | bool | None
+
+_LONGEST_NAME = 120  # MLflow's limit is 250 for a whole key.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[-+]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None}
+
+
+def safe_name(name: str) -> str:
+    """A user's name as one part of a key: "R&D" is "R_x26_D". Distinct names stay distinct."""
+    safe = re.sub(r"[^\w-]|_(?=x[0-9A-F]{2})", lambda found: f"_x{ord(found[0]):02X}_", name)
+    if not 0 < len(safe) <= _LONGEST_NAME:
+        return f"{safe[: _LONGEST_NAME // 2]}_{content_key(name)}"
+    return safe
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Nested settings as texts under dotted keys."""
+    flat: dict[str, str] = {}
+    for name, value in settings.items():
+        key = prefix + safe_name(str(name))
+        if isinstance(value, Mapping) and value:
+            flat |= flatten(value, f"{key}.")
+        else:
+            flat[key] = to_text(value)
+    return flat
+
+
+def to_text(value: Any) -> str:
+    """A setting much as the command line writes it."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(to_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def from_text(text: str) -> Setting:
+    """The number, flag or null that `text` spells, or else the text. Lists stay text."""
+    number: Setting = json.loads(text) if _NUMBER.fullmatch(text) else text
+    return _WORDS.get(text, number)

@@ -1,0 +1,106 @@
+"""Choosing among runs, and finding what tells them apart."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from nerbench.corpus.encodings import Encoding
+from nerbench.errors import NerbenchError, unknown_choice
+from nerbench.experiment.keys import Setting, from_text
+
+if TYPE_CHECKING:
+    from nerbench.experiment.record import Run
+
+SHORTEST_ID = 6
+
+#: A choice among these sets many other keys, so they come first in explaining a difference.
+_GROUPS = ("model", "data", "features")
+_COMMA_BEFORE_KEY = re.compile(r"[,\s]+(?=[\w.]+=)")
+_COMMA_OUTSIDE_LIST = re.compile(r",(?![^\[]*\])")
+
+
+def select(runs: Sequence["Run"], *selectors: str) -> list["Run"]:
+    """The runs that some id, name, sweep or model names, and that pass all `key=value` filters.
+
+    A run that was repeated gives way to the repeat, unless it is named by its id.
+    """
+    names = {run.name for run in runs}
+    words = [text for text in selectors if "=" not in text or text in names]
+    filters = [p for text in selectors if text not in words for p in _COMMA_BEFORE_KEY.split(text)]
+    words += [text for text in filters if "=" not in text]
+    named = {run for word in words for run in _named(runs, word)} if words else set(runs)
+    kept = [run for run in runs if run in named]
+    for key, _, values in (text.partition("=") for text in filters if "=" in text):
+        key = _full_key(key, runs)
+        kept = [run for run in kept if _passes(run, key, values)]
+    if selectors and not kept:
+        raise NerbenchError(
+            f"no finished run matches {' '.join(selectors)}.\n"
+            '"nerbench ui" lists the runs with their settings.'
+        )
+    newest = {(frozenset(run.settings.items()), run.test_data): run for run in kept}
+    current = set(newest.values())
+    return [run for run in kept if run in current or any(_has_id(run, word) for word in words)]
+
+
+def distinguishing_keys(
+    settings: Sequence[Mapping[str, Hashable]], chosen: Iterable[str]
+) -> list[str]:
+    """The keys that were `chosen` and differ, and any others needed to tell the settings apart."""
+    deliberate = {*_GROUPS[:2], "seed", *chosen} - {"name"}
+    others = sorted({key for one in settings for key in one} - deliberate)
+    kept: list[str] = []
+
+    def groups(keys: list[str]) -> int:
+        return len({tuple(one.get(key) for key in keys) for one in settings})
+
+    for key in sorted(deliberate, key=_rank):
+        if len({one[key] for one in settings if key in one}) > 1:
+            kept.append(key)
+    for key in sorted(others, key=_rank):
+        if groups([*kept, key]) > groups(kept):
+            kept.append(key)
+    return sorted(kept, key=_rank)
+
+
+def _rank(key: str) -> tuple[int, str]:
+    order = (*_GROUPS, None, "data.fold", "seed", "name")
+    return order.index(key if key in order else None), key
+
+
+def _has_id(run: "Run", word: str) -> bool:
+    return len(word) >= SHORTEST_ID and run.id.startswith(word)
+
+
+def _named(runs: Sequence["Run"], word: str) -> list["Run"]:
+    """A word is an id, or else a run's name, or else a sweep, or else a model."""
+    found = (
+        [run for run in runs if _has_id(run, word)]
+        or [run for run in runs if run.name == word]
+        or [run for run in runs if word in run.sweeps]
+        or [run for run in runs if run.settings.get("model") == word]
+    )
+    if not found:
+        recent = {name for run in runs[-12:] for name in (run.name, *run.sweeps)}
+        raise unknown_choice("run or sweep", word, recent)
+    return found
+
+
+def _full_key(key: str, runs: Sequence["Run"]) -> str:
+    """The key, which may lack its group, as in the names of runs."""
+    known = {"id", "name", "sweep", "test_data"} | {key for run in runs for key in run.settings}
+    for candidate in (key, f"data.{key}", f"model.{key}"):
+        if candidate in known:
+            return candidate
+    raise unknown_choice("setting", key, (name for name in known if name.count(".") < 2))
+
+
+def _passes(run: "Run", key: str, values: str) -> bool:
+    texts = [values, *_COMMA_OUTSIDE_LIST.split(values)]
+    identities = {"id": [run.id], "name": [run.name], "test_data": [run.test_data]}
+    if key == "sweep" or key in identities:
+        return not set(identities.get(key, run.sweeps)).isdisjoint(texts)
+    if key == "encoding":
+        return run.settings.get(key) in {Encoding.parse(text) for text in texts[1:]}
+    wanted: set[Setting] = {from_text(form) for text in texts for form in (text, f"[{text}]")}
+    return key in run.settings and run.settings[key] in wanted

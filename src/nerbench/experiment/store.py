@@ -1,0 +1,169 @@
+"""The home of MLflow: opening or creating the store that runs are logged to."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from nerbench.errors import NerbenchError
+from nerbench.experiment import results_folder
+from nerbench.experiment.artifacts import Artifacts, LocalArtifacts, RemoteArtifacts
+from nerbench.storage import derived
+
+# MLflow reads these as it is imported, and its server inherits them.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "4")  # Its own 7 take four minutes.
+
+import mlflow
+from mlflow.entities import Experiment, Run
+from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.utils.file_utils import local_file_uri_to_path
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
+
+__all__ = ["Store", "mlflow", "open_store", "store_errors", "tracking_uri"]
+
+logging.getLogger("mlflow").setLevel(logging.WARNING)
+
+#: The tag of an experiment whose artifacts lie beside its database, wherever that now is.
+_PORTABLE = "nerbench.portable"
+
+
+class Store:
+    """One experiment of an MLflow store."""
+
+    def __init__(self, uri: str, client: mlflow.MlflowClient, experiment: Experiment) -> None:
+        self.uri, self.client = uri, client
+        self.experiment_id: str = experiment.experiment_id
+        self._root: str = experiment.artifact_location
+        database = database_of(uri)
+        if database and _PORTABLE in experiment.tags:
+            self._root = results_folder.artifact_root(database).as_uri()
+            if self._root != experiment.artifact_location:
+                with suppress(sqlite3.OperationalError):  # A read-only copy can still be read.
+                    results_folder.relocate(database, experiment.artifact_location)
+
+    @cached_property
+    def artifacts(self) -> Artifacts:
+        """The store's files."""
+        if urlsplit(self._root).scheme in {"", "file"}:
+            return LocalArtifacts(Path(local_file_uri_to_path(self._root)))
+        return RemoteArtifacts(get_artifact_repository(self._root, self.uri))
+
+    def search(self, condition: str) -> Iterator[Run]:
+        """The runs that meet a condition in MLflow's search syntax, oldest first."""
+        token = None
+        while True:
+            page = self.client.search_runs(
+                [self.experiment_id], condition, order_by=["start_time"], page_token=token
+            )
+            yield from page
+            if not (token := page.token):
+                return
+
+    def log_folder(self, name: str, folder: Path) -> str:
+        """Log files, such as a report's, as a run that is no result. Returns its id."""
+        with store_errors(self.uri):
+            run_id: str = self.client.create_run(self.experiment_id, run_name=name).info.run_id
+            self.artifacts.put(folder, f"{run_id}/artifacts")
+            self.client.set_terminated(run_id)
+        return run_id
+
+
+def tracking_uri(location: str | Path | None = None) -> str:
+    """The URI of a results folder, database or server; by default, of the one in use."""
+    given = str(location or os.environ.get("MLFLOW_TRACKING_URI") or Path.cwd())
+    if "://" in given or given == "databricks":
+        if not given.startswith("file://"):
+            database = database_of(given)
+            return results_folder.database_uri(database) if database else given
+        given = local_file_uri_to_path(given)
+    path = Path(given).expanduser().absolute()
+    is_database = path.is_file() or path.suffix == ".db"
+    return results_folder.database_uri(path if is_database else path / results_folder.DATABASE)
+
+
+def database_of(uri: str) -> Path | None:
+    """The SQLite file behind a tracking URI, if there is one."""
+    return Path(make_url(uri).database or "").resolve() if uri.startswith("sqlite:") else None
+
+
+def open_store(location: str | Path | None = None, *, create: bool = False) -> Store:
+    """The experiment "nerbench", or MLFLOW_EXPERIMENT_NAME, at a `tracking_uri` location."""
+    uri = tracking_uri(location)
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "nerbench"
+    database = database_of(uri)
+    with store_errors(uri):
+        if database and not database.exists():
+            if not create:
+                raise _no_runs(uri)
+            _create_database(database)
+        client = mlflow.MlflowClient(uri, registry_uri=uri)
+        experiment = client.get_experiment_by_name(name)
+        if experiment is None and not create:
+            raise _no_runs(uri)
+        experiment = experiment or _create_experiment(client, name, database)
+    if experiment.lifecycle_stage != "active":
+        raise NerbenchError(
+            f'the MLflow experiment "{name}" has been deleted.\n'
+            'Use "mlflow experiments restore", or name another in MLFLOW_EXPERIMENT_NAME.'
+        )
+    return Store(uri, client, experiment)
+
+
+@contextmanager
+def store_errors(uri: str) -> Iterator[None]:
+    """Turn the failure of a database or server into one message."""
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
+        cause = str(error).partition("\n")[0]
+        raise NerbenchError(
+            f"the MLflow store at {describe(uri)} failed: {cause}\n"
+            "Check MLFLOW_TRACKING_URI, that any server is up, and that the disk has room."
+        ) from error
+
+
+def describe(uri: str) -> str:
+    """A store's place for people to read, without any password."""
+    parts = urlsplit(uri)
+    return str(database_of(uri) or parts._replace(netloc=parts.netloc.split("@")[-1]).geturl())
+
+
+def _no_runs(uri: str) -> NerbenchError:
+    return NerbenchError(
+        f"no runs are logged at {describe(uri)}.\n"
+        "Go to the folder where you ran nerbench, or set MLFLOW_TRACKING_URI."
+    )
+
+
+def _create_database(database: Path) -> None:
+    """Copy an empty store from the cache: MLflow's own set-up is slow, and unsafe to interrupt."""
+
+    def build(folder: Path) -> None:
+        uri = results_folder.database_uri(folder / results_folder.DATABASE)
+        mlflow.MlflowClient(uri).search_experiments()
+
+    template = derived("mlflow", mlflow.__version__, build) / results_folder.DATABASE
+    with results_folder.lock(results_folder.artifact_root(database)):
+        if not database.exists():
+            results_folder.install(template, database)
+
+
+def _create_experiment(client: mlflow.MlflowClient, name: str, database: Path | None) -> Experiment:
+    root = results_folder.artifact_root(database).as_uri() if database else None
+    try:
+        client.create_experiment(name, root, {_PORTABLE: "true"} if database else None)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another process was quicker.
+            raise
+    experiment: Experiment = client.get_experiment_by_name(name)
+    return experiment
