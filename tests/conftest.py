@@ -1,5 +1,9 @@
 import os
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -43,3 +47,14 @@ def real_data(monkeypatch):
 def cases():
     """Small inputs that break other tools, each with a NAME.expected.json."""
     return ROOT / "tests" / "cases"
+
+
+@pytest.fixture
+def file_server(tmp_path_factory):
+    """An empty `folder` that is served on loopback at `url`."""
+    folder = tmp_path_factory.mktemp("served")
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(folder=folder, url=f"http://127.0.0.1:{server.server_port}")
+        server.shutdown()

@@ -76,7 +76,9 @@ def digest(path: Path) -> str:
     stat = path.stat()
     if stat.st_size < 2**24:
         return sha256(path)
-    stamp = content_key(path.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+    stamp = content_key(
+        path.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
+    )
     record = cache_folder() / "digests" / stamp
     if not record.exists():
         with atomic_path(record) as draft:
@@ -119,6 +121,8 @@ def read_manifest(path: Path, kind: str, version: int) -> dict[str, Any]:
     if found != kind:
         raise InputError(path.parent, f"this is a {found}, not a {kind}.")
     if newer:
-        cause = f"format version {manifest['version']} is newer than this release reads ({version})."
+        cause = (
+            f"format version {manifest['version']} is newer than this release reads ({version})."
+        )
         raise InputError(path, cause, remedy="Upgrade nerbench.")
     return manifest

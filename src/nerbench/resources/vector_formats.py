@@ -145,10 +145,16 @@ def _binary_rows(
 def _read_quickvec(path: Path) -> Iterator[Block]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            ((width,),) = database.execute("SELECT DISTINCT length(vector) FROM embedding")
-            ((dimension,),) = database.execute("SELECT vector_dim FROM metadata")
+            if (
+                len(database.execute("SELECT DISTINCT length(vector) FROM embedding").fetchall())
+                > 1
+            ):
+                raise InputError(path, "its vectors differ in length.")
+            described = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'metadata'")
+            query = "SELECT dtype FROM metadata" if described.fetchone() else "SELECT '<f4'"
+            ((dtype,),) = database.execute(query)
             rows = database.execute("SELECT word, vector FROM embedding")
-            yield from _packed_blocks(rows, f"<f{width // dimension}")
+            yield from _packed_blocks(rows, dtype)
     except (sqlite3.Error, ValueError, TypeError) as error:
         raise InputError(path, f"not a QuickVec database: {error}.") from None
 
