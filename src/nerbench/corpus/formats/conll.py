@@ -1,0 +1,79 @@
+"""Writing CoNLL columns. `columns` reads them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from nerbench.corpus.documents import Document, Sentence, sentence_bounds, sentences_of
+from nerbench.corpus.encodings import Encoding, LabelSet, flatten
+from nerbench.corpus.formats.columns import DOCUMENT_MARKER
+from nerbench.storage import atomic_path
+
+_BREAK = re.compile("[\t\r\n]")
+
+
+def write_conll(
+    path: Path,
+    documents: Sequence[Document],
+    encoding: Encoding = Encoding.BIO,
+    predicted: Sequence[Document] | None = None,
+) -> None:
+    """Write token, POS if there is one, and label; or token, gold and `predicted` label."""
+    with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(conll_blocks(documents, encoding, predicted))
+
+
+def conll_blocks(
+    documents: Sequence[Document],
+    encoding: Encoding = Encoding.BIO,
+    predicted: Sequence[Document] | None = None,
+    separator: str | None = None,
+) -> Iterator[str]:
+    """The text of each sentence and document marker, with its blank line.
+
+    Columns are divided by a space, as conlleval expects, unless a cell is empty or holds one.
+    """
+    sentences = sentences_of(documents)
+    columns = [list(chain.from_iterable(sentence.tokens for sentence in sentences))]
+    tagged = predicted is None and all("pos" in sentence.properties for sentence in sentences)
+    if tagged:
+        columns.append(list(chain.from_iterable(s.properties["pos"] for s in sentences)))
+    columns.append(_labels(sentences, encoding))
+    if predicted is not None:
+        columns.append(_labels(sentences_of(predicted), encoding))
+    cells = set().union(*columns)
+    if any(map(_BREAK.search, cells)):
+        columns = [[_BREAK.sub(" ", cell) for cell in column] for column in columns]
+    gap = separator or (" " if all(cell.split() == [cell] for cell in cells) else "\t")
+    rows = list(map(gap.join, zip(*columns, strict=True)))
+    marker = gap.join([DOCUMENT_MARKER, *["-X-"] * tagged, *"O" * (len(columns) - 1 - tagged)])
+    start = 0
+    for document in documents:
+        if document.segmented:
+            yield f"{marker}\n\n"
+        for sentence in document.sentences:
+            yield "\n".join(rows[start : (start := start + len(sentence.tokens))]) + "\n\n"
+
+
+def conll_losses(documents: Sequence[Document], encoding: Encoding) -> Counter[str]:
+    """What writing the documents in this encoding would not keep, by description."""
+    sentences = sentences_of(documents)
+    labels = LabelSet.of(sentences, encoding)
+    decoded = labels.decode(labels.encode(sentences), sentence_bounds(sentences))
+    losses: Counter[str] = Counter()
+    for sentence, kept in zip(sentences, decoded, strict=True):
+        flat = flatten(sentence.mentions)
+        losses["nested or overlapping mentions left out"] += len(sentence.mentions) - len(flat)
+        losses["adjacent mentions run together"] += len(set(flat) - set(kept))
+        losses["mentions that tokens cannot express left out"] += len(sentence.unaligned)
+        if _BREAK.search("".join(sentence.tokens)):
+            broken = sum(bool(_BREAK.search(token)) for token in sentence.tokens)
+            losses["tokens with a tab or line break, written as a space"] += broken
+    return +losses
+
+
+def _labels(sentences: Sequence[Sentence], encoding: Encoding) -> list[str]:
+    labels = LabelSet.of(sentences, encoding)
+    return list(map(labels.names.__getitem__, labels.encode(sentences).tolist()))

@@ -1,0 +1,105 @@
+"""Our own JSONL: a document on each line, with nothing lost."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nerbench.corpus.documents import Document, Mention, Sentence, UnalignedMention
+from nerbench.corpus.formats.reading import Place, Reading
+from nerbench.corpus.formats.records import Records, checked, field, items, record_id, shape_errors
+from nerbench.storage import atomic_path
+
+#: A line without "version" has version 1, so that plain documents keep their simple shape.
+VERSION = 1
+
+
+def write_jsonl(path: Path, documents: Iterable[Document]) -> None:
+    """Write every field of the documents, leaving out those that have their default."""
+    with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        for document in documents:
+            file.write(json.dumps(as_record(document), ensure_ascii=False) + "\n")
+
+
+def as_record(document: Document) -> dict[str, Any]:
+    """The JSON object for a document."""
+    return _given(
+        id=document.id,
+        sentences=[_sentence_record(sentence) for sentence in document.sentences],
+        text=document.text,
+        part=document.part,
+        segmented=None if document.segmented else False,
+    )
+
+
+def _sentence_record(sentence: Sentence) -> dict[str, Any]:
+    return _given(
+        id=sentence.id,
+        tokens=sentence.tokens,
+        mentions=[mention._asdict() for mention in sentence.mentions],
+        properties=dict(sentence.properties) or None,
+        offsets=sentence.offsets,
+        unaligned=[mention._asdict() for mention in sentence.unaligned] or None,
+        confidences=sentence.confidences,
+    )
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def read_jsonl(records: Records, reading: Reading) -> None:
+    """Read what `write_jsonl` writes."""
+    for number, (place, record) in enumerate(records, 1):
+        with shape_errors(place):
+            document = _document(record, place, number)
+        reading.add(document if reading.options.labelled else document.without_mentions(), place)
+
+
+def _document(record: Any, place: Place, number: int) -> Document:
+    if (version := field(record, "version", int, 1)) > VERSION:
+        cause = f"format version {version} is newer than this release reads ({VERSION})."
+        raise place.error(cause, "Upgrade nerbench.")
+    return Document(
+        record_id(record, place, number),
+        tuple(map(_sentence, field(record, "sentences", list))),
+        field(record, "text", str, None),
+        field(record, "part", str, None),
+        field(record, "segmented", bool, True),
+    )
+
+
+def _sentence(record: Any) -> Sentence:
+    tokens = items(record, "tokens", str)
+    if not tokens:
+        raise ValueError("a sentence has no tokens")
+    mentions = tuple(Mention(*_span(m, len(tokens))) for m in field(record, "mentions", list, ()))
+    columns = field(record, "properties", dict, {})
+    properties = {name: items(columns, name, str, len(tokens)) for name in columns}
+    offsets = confidences = None
+    if record.get("offsets") is not None:
+        offsets = _pairs(items(record, "offsets", list, len(tokens)))
+    if record.get("confidences") is not None:
+        confidences = tuple(map(float, items(record, "confidences", (float, int), len(mentions))))
+    unaligned = tuple(
+        UnalignedMention(*_span(m, len(tokens)), _pairs(items(m, "fragments", list)))
+        for m in field(record, "unaligned", list, ())
+    )
+    name = field(record, "id", (str, int), None)
+    name = None if name is None else str(name)
+    return Sentence(tokens, mentions, properties, offsets, unaligned, confidences, name)
+
+
+def _span(record: Any, length: int) -> tuple[int, int, str]:
+    start, end = field(record, "start", int), field(record, "end", int)
+    if not 0 <= start < end <= length:
+        raise ValueError(f"mention {start} to {end} is not within its sentence of {length} tokens")
+    if not (name := field(record, "type", str)).strip():
+        raise ValueError(f"mention {start} to {end} has no type")
+    return start, end, name
+
+
+def _pairs(rows: tuple[list[Any], ...]) -> tuple[tuple[int, int], ...]:
+    if any(len(row) != 2 for row in rows):
+        raise ValueError("offsets are not pairs of a start and an end")
+    return tuple((checked(a, int, "an offset"), checked(b, int, "an offset")) for a, b in rows)

@@ -1,0 +1,102 @@
+"""JSON records, as lines, one after another or in an array, and checked access to their fields."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import Any
+
+from nerbench.corpus.formats.reading import Place
+
+Records = list[tuple[Place, Any]]
+_Kind = type | tuple[type, ...]
+
+_REQUIRED: Any = object()
+_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_KINDS |= {list: "a list", dict: "an object"}
+_SPACE = re.compile(r"\s*")
+_ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*[\[{\]]")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def parse_records(path: str, text: str) -> Records:
+    """Each record, with the line where it starts."""
+    records: Records = []
+    decoder, line, counted = json.JSONDecoder(), 1, 0
+    in_array = bool(_ARRAY_OF_RECORDS.match(text))
+    at = _skip(text, text.index("[") + 1 if in_array else 0)
+    while at < len(text) and not (in_array and text[at] == "]"):
+        line, counted = line + text.count("\n", counted, at), at
+        place = Place(path, line)
+        try:
+            record, end = decoder.raw_decode(text, at)
+            if _SURROGATE.search(text, at, end):
+                json.dumps(record, ensure_ascii=False).encode()
+        except json.JSONDecodeError as error:
+            cause = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+            raise Place(path, error.lineno).error(cause) from None
+        except UnicodeEncodeError:
+            raise place.error("a \\u escape stands for half of a character.") from None
+        except (RecursionError, ValueError):
+            raise place.error("the JSON is nested too deeply, or has a vast number.") from None
+        records.append((place, record))
+        at = _skip(text, end)
+        if in_array and text.startswith(",", at):
+            at = _skip(text, at + 1)
+    if in_array and text[at:].strip() != "]":
+        raise Place(path, line).error("not valid JSON: the file does not end where its array does.")
+    return records
+
+
+def _skip(text: str, at: int) -> int:
+    match = _SPACE.match(text, at)
+    return match.end() if match else at
+
+
+@contextmanager
+def shape_errors(place: Place) -> Iterator[None]:
+    """Give its place to the ValueError of a record with the wrong shape."""
+    try:
+        yield
+    except (ValueError, OverflowError) as error:
+        raise place.error(f"{error}.") from None
+
+
+def checked(value: Any, kind: _Kind, what: str) -> Any:
+    """The value, which must be of this kind."""
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    if type(value) not in kinds:
+        found = _KINDS.get(type(value), "null")
+        raise ValueError(f"{what} should be {_KINDS[kinds[0]]}, but is {found}")
+    return value
+
+
+def field(record: Any, name: str, kind: _Kind, default: Any = _REQUIRED) -> Any:
+    """A record's field, which must be of this kind. Null counts as absent."""
+    if type(record) is not dict:
+        checked(record, dict, f'the record with "{name}"')
+    value = record.get(name)
+    if type(value) is kind:
+        return value
+    if value is not None:
+        return checked(value, kind, f'"{name}"')
+    if default is _REQUIRED:
+        raise ValueError(f'"{name}" is missing')
+    return default
+
+
+def items(record: Any, name: str, kind: _Kind, length: int | None = None) -> tuple[Any, ...]:
+    """A field that lists values of one kind, and `length` of them."""
+    values = field(record, name, list)
+    for example in dict(zip(map(type, values), values, strict=True)).values():
+        checked(example, kind, f'each of "{name}"')
+    if length is not None and len(values) != length:
+        raise ValueError(f'"{name}" has {len(values)} entries, where {length} are needed')
+    return tuple(values)
+
+
+def record_id(record: Any, place: Place, number: int) -> str:
+    """The record's own id, or one made from its file and position."""
+    name = record.get("id") if isinstance(record, dict) else None
+    return f"{PurePath(place.path).stem}-{number}" if name is None else str(name)

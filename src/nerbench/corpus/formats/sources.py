@@ -1,0 +1,181 @@
+"""The files behind a path: one file, a folder or an archive. Nothing is unpacked to disk."""
+
+import bz2
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from nerbench.corpus import limits
+from nerbench.errors import InputError, NerbenchError
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# zipfile raises RuntimeError for a password and for an unknown compression method.
+_DAMAGE = (
+    *(OSError, EOFError, RuntimeError, ValueError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+_CHUNK = 2**24
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file of a corpus."""
+
+    #: For messages.
+    path: str
+    #: Its name inside the folder or archive, without the suffix of its compression.
+    name: PurePosixPath
+    load: Callable[[], bytes]
+
+    def verbatim(self, charset: str) -> str:
+        """The text with its line ends and byte order mark, which offsets may count."""
+        data = self.load()
+        try:
+            text = data.decode(charset)
+        except LookupError:
+            remedy = "Name one that Python knows, such as utf-8, latin-1, cp1252 or utf-16."
+            raise NerbenchError(f'unknown charset "{charset}".\n{remedy}') from None
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise self._not_text(charset, line) from None
+        if "\0" in text:
+            raise self._not_text(charset, text.count("\n", 0, text.index("\0")) + 1)
+        return text
+
+    def text(self, charset: str) -> str:
+        """The text, with plain line ends and no byte order mark."""
+        text = self.verbatim(charset).removeprefix("\ufeff")
+        if "\r" in text:
+            return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        return text
+
+    def _not_text(self, charset: str, line: int) -> InputError:
+        remedy = (
+            "Text is UTF-8 unless data.charset or --charset says otherwise "
+            "(latin-1, cp1252, utf-16 and so on)."
+        )
+        return InputError(self.path, f"not valid {charset.upper()}.", line=line, remedy=remedy)
+
+
+def is_collection(path: Path) -> bool:
+    """Whether the path is a folder, an archive, or a place inside an archive."""
+    return path.is_dir() or _archive_of(path) is not None
+
+
+def sources_of(path: Path, members: str | None = None) -> list[Source]:
+    """The file itself, or the visible files in a folder or archive that match `members`.
+
+    The path may lead on into an archive, as in `corpus.zip/train`.
+    """
+    archive = _archive_of(path)
+    if archive is None and not path.exists():
+        raise InputError(path, "there is no such file or folder.")
+
+    def wanted(name: str) -> bool:
+        parts = PurePosixPath(name).parts
+        hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in parts)
+        return not hidden and fnmatchcase(name, members or "*")
+
+    if path.is_dir():
+        names = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+        found = [file_source(path / name, name) for name in names if wanted(name)]
+    elif archive is not None:
+        found = _archived(archive, PurePosixPath(path.relative_to(archive).as_posix()), wanted)
+    else:
+        return [file_source(path, path.name)]
+    if not found:
+        raise InputError(path, f'no file matches "{members}".' if members else "no file is here.")
+    return sorted(found, key=lambda source: source.name)
+
+
+def file_source(path: Path, name: str) -> Source:
+    """A file on disk, which may be compressed."""
+    opener = _OPENERS.get(path.suffix.lower())
+
+    def load() -> bytes:
+        _check_size(path, [path.stat().st_size])
+        chunks: list[bytes] = []
+        with (opener or open)(path, "rb") as file:
+            try:
+                while chunk := file.read(_CHUNK):
+                    chunks.append(chunk)
+                    _check_size(path, map(len, chunks))
+            except _DAMAGE as error:
+                raise _damaged(path, error) from None
+        return b"".join(chunks)
+
+    inner = PurePosixPath(name)
+    return Source(str(path), inner.with_suffix("") if opener else inner, load)
+
+
+_Members = Iterator[tuple[str, bytes]]
+
+
+def _archive_of(path: Path) -> Path | None:
+    suffixes = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+    places = (path, *path.parents)
+    return next((p for p in places if p.name.lower().endswith(suffixes) and p.is_file()), None)
+
+
+def _archived(archive: Path, folder: PurePosixPath, wanted: Callable[[str], bool]) -> list[Source]:
+    def inner(member: str) -> PurePosixPath:
+        name = PurePosixPath(member.lstrip("/"))
+        return PurePosixPath(name.name) if name == folder else name.relative_to(folder)
+
+    def chosen(member: str) -> bool:
+        inside = PurePosixPath(member.lstrip("/")).is_relative_to(folder)
+        return inside and bool(inner(member).name) and wanted(str(inner(member)))
+
+    unpack = _unzip if archive.suffix.lower() == ".zip" else _untar
+    try:
+        return [
+            Source(f"{archive}/{member}", inner(member), partial(bytes, data))
+            for member, data in unpack(archive, chosen)
+        ]
+    except _DAMAGE as error:
+        raise _damaged(archive, error) from None
+
+
+def _unzip(path: Path, wanted: Callable[[str], bool]) -> _Members:
+    with zipfile.ZipFile(path) as archive:
+        _check_count(path, len(archive.infolist()))
+        chosen = [m for m in archive.infolist() if not m.is_dir() and wanted(m.filename)]
+        _check_size(path, (member.file_size for member in chosen))
+        for member in chosen:
+            with archive.open(member) as file:
+                yield member.filename, file.read(member.file_size + 1)
+
+
+def _untar(path: Path, wanted: Callable[[str], bool]) -> _Members:
+    total = 0
+    with tarfile.open(path) as archive:
+        for count, member in enumerate(archive, 1):
+            _check_count(path, count)
+            name = member.name.removeprefix("./")
+            if member.isfile() and wanted(name) and (file := archive.extractfile(member)):
+                _check_size(path, [total := total + member.size])
+                yield name, file.read()
+
+
+def _check_size(path: Path, sizes: Iterable[int]) -> None:
+    if sum(sizes) > limits.MAX_BYTES:
+        cause = f"it holds more than the limit of {limits.MAX_BYTES:,} bytes, unpacked."
+        raise InputError(path, cause, remedy="Divide it into smaller files in a folder.")
+
+
+def _check_count(path: Path, count: int) -> None:
+    if count > limits.MAX_MEMBERS:
+        cause = f"it holds more than the limit of {limits.MAX_MEMBERS:,} files."
+        raise InputError(path, cause, remedy="Unpack it, and give the folder.")
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(path, f"it cannot be unpacked ({error}).", remedy="Copy or fetch it again.")

@@ -1,0 +1,124 @@
+"""Rows of cells, held as offsets into the file's bytes so that a column is cut out in bulk."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerbench.corpus.encodings import Flags, Integers
+from nerbench.corpus.limits import MAX_LINE
+from nerbench.errors import InputError
+
+_TAB, _NEWLINE, _SPACE = b"\t\n "
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of a file that are not blank. Empty cells at the end of a row do not count."""
+
+    path: str
+    data: NDArray[np.uint8]
+    starts: Integers  # (cells,)
+    ends: Integers  # (cells,)
+    first: Integers  # (rows,) the row's first cell
+    widths: Integers  # (rows,)
+    lines: Integers  # (rows,) from 1
+    blanks: Integers  # (rows,) how many blank rows stand above
+
+    @classmethod
+    def split(cls, path: str, text: str, delimiter: str | None) -> Self:
+        """Cut lines at each `delimiter`, or with None at each run of spaces and tabs."""
+        if delimiter == "\t" and " " in text:
+            text = _strip_cells(text)
+        data = np.frombuffer(f"{text}\n".encode(), dtype=np.uint8)
+        newlines = data == _NEWLINE
+        line_starts = np.flatnonzero(np.r_[True, newlines])
+        if len(long := np.flatnonzero(np.diff(line_starts) > MAX_LINE + 1)):
+            cause = f"this line is longer than the limit of {MAX_LINE:,} bytes."
+            raise InputError(path, cause, line=int(long[0]) + 1, remedy="Put one token on a line.")
+        if delimiter is None:
+            gaps = newlines | (data == _SPACE) | (data == _TAB)
+            starts, ends = np.flatnonzero(np.diff(gaps, prepend=True)).reshape(-1, 2).T.copy()
+            first = np.searchsorted(starts, line_starts)
+            widths = np.diff(first)
+        else:
+            ends = np.flatnonzero(newlines | (data == ord(delimiter)))
+            starts = np.r_[0, ends[:-1] + 1]
+            first = np.searchsorted(starts, line_starts)
+            filled = np.arange(1, len(ends) + 1) * (ends > starts)
+            widths = np.maximum.reduceat(filled, first[:-1]) - first[:-1]
+        rows = np.flatnonzero(widths > 0)
+        blanks = rows - np.arange(len(rows))
+        return cls(path, data, starts, ends, first[rows], widths[rows], rows + 1, blanks)
+
+    @classmethod
+    def split_quoted(cls, path: str, text: str, delimiter: str) -> Self:
+        """Cut lines as a spreadsheet does, where a cell may stand in quotation marks."""
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows, lines, cause = [], [1], "a quoted cell holds a line break or tab, or is not closed."
+        try:
+            for cells in reader:
+                row = "\t".join(cells)
+                if "\n" in row or (cells and row.count("\t") >= len(cells)):
+                    raise csv.Error(cause)
+                rows.append(row)
+                lines.append(reader.line_num + 1)
+        except csv.Error:
+            remedy = 'In CSV, the token " is written """".'
+            raise InputError(path, cause, line=lines[-1], remedy=remedy) from None
+        return cls.split(path, "\n".join(rows), "\t")
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, rows: Flags | Integers | slice) -> Self:
+        return replace(
+            self,
+            first=self.first[rows],
+            widths=self.widths[rows],
+            lines=self.lines[rows],
+            blanks=self.blanks[rows],
+        )
+
+    def column(self, index: int) -> list[str]:
+        """The cell of each row at `index`, from 0; empty where the row is too short."""
+        cells = self.first + np.minimum(index, self.widths - 1)
+        starts = self.starts[cells]
+        sizes = (self.ends[cells] - starts) * (index < self.widths) + 1
+        stops = np.cumsum(sizes)
+        picks = np.repeat(starts - stops + sizes, sizes)
+        picks += np.arange(len(picks))
+        joined = self.data[picks]
+        joined[stops - 1] = _NEWLINE
+        return joined.tobytes().decode().split("\n")[:-1]
+
+    def row(self, index: int) -> list[str]:
+        """The cells of one row."""
+        cells = range(self.first[index], self.first[index] + self.widths[index])
+        return [self.data[self.starts[c] : self.ends[c]].tobytes().decode() for c in cells]
+
+    def opens_with(self, prefix: str, column: int = 0) -> Flags:
+        """Which rows have a cell at `column` that starts with the ASCII `prefix`."""
+        rows = np.flatnonzero(self.widths > column)
+        starts = self.starts[self.first[rows] + column]
+        for offset, byte in enumerate(prefix.encode()):
+            same = self.data[starts + offset] == byte
+            rows, starts = rows[same], starts[same]
+        flags = np.zeros(len(self), dtype=np.bool_)
+        flags[rows] = True
+        return flags
+
+    def usual_width(self) -> int:
+        """The commonest number of cells in a row, or of those tied, the first."""
+        counts = np.bincount(self.widths)
+        return int(self.widths[np.argmax(counts[self.widths])])
+
+
+def _strip_cells(text: str) -> str:
+    if not any(pair in f"\n{text}\n" for pair in (" \t", "\t ", " \n", "\n ")):
+        return text
+    return "".join(cell.strip(" ") for cell in re.split("([\t\n])", text))

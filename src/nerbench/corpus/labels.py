@@ -1,0 +1,161 @@
+"""Labels as files and other tools spell them, read into mentions."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from nerbench.corpus.documents import Mention
+from nerbench.corpus.encodings import Encoding, Integers, Position, Spans, decode, repaired
+from nerbench.errors import NerbenchError, unknown_choice
+
+#: What becomes of an invalid label sequence: read as conlleval reads it, or left out.
+REPAIR_POLICIES = ("conlleval", "discard")
+#: The type of mentions whose labels are a prefix alone: B, I, O.
+UNTYPED = "ENTITY"
+
+_POSITIONS = {
+    letter: position
+    for letters, position in [
+        ("B", Position.BEGIN),
+        ("IM", Position.INSIDE),
+        ("LE", Position.LAST),
+        ("USW", Position.UNIT),
+    ]
+    for letter in letters
+}
+_PREFIXED = re.compile(r"([BIMLEUSW])(?:-(\S.*))?", re.IGNORECASE)
+_MISSPELT = re.compile(r"[A-Z]-.*|[BILEUS][_:./ \u2010-\u2015].*|.+[-_][BI]|[\W\d_]*")
+_EXAMPLES = "Labels look like B-LOC, I-LOC or O."
+
+
+class LabelError(NerbenchError):
+    """A label that cannot be read, with the places of the tokens that show it.
+
+    `cause` has a {} for each token after the first, since only the caller can name places.
+    """
+
+    def __init__(self, cause: str, remedy: str, *tokens: int) -> None:
+        super().__init__(cause, remedy, *tokens)
+        self.cause, self.remedy, self.tokens = cause, remedy, tokens
+
+
+class Decoded(NamedTuple):
+    """The mentions that a column of labels stands for."""
+
+    mentions: list[tuple[Mention, ...]]  # Of each sentence.
+    encoding: Encoding
+    #: The invalid sequences, as offsets into the joined labels.
+    invalid: Spans
+
+
+def looks_like_label(cell: str) -> bool:
+    """Whether a cell is O or has a prefix, even a misspelt one."""
+    return cell in ("O", "o") or bool(re.match(r"[BIMLEUSW][-_]\w", cell, re.IGNORECASE))
+
+
+def decode_labels(
+    labels: Sequence[str],
+    bounds: Integers,
+    *,
+    encoding: str | None = None,
+    repair: str = "conlleval",
+    names: Sequence[str] = (),
+) -> Decoded:
+    """Decode the joined labels of many sentences. `names` gives the meaning of integer labels.
+
+    Unless it is given, the encoding is the one under which the fewest sequences are invalid.
+    """
+    if repair not in REPAIR_POLICIES:
+        raise unknown_choice("repair policy", repair, REPAIR_POLICIES)
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
+    try:
+        parts = _parse([_named(label, names) for label in numbers])
+    except LabelError as error:
+        tokens = (int(np.argmax(codes == number)) for number in error.tokens)
+        raise LabelError(error.cause, error.remedy, *tokens) from None
+    types = {name: number for number, name in enumerate(dict.fromkeys(n for _, n in parts))}
+    positions = np.array([position for position, _ in parts], dtype=np.int64)[codes]
+    spans = decode(positions, np.array([types[n] for _, n in parts], np.int64)[codes], bounds)
+    candidates = [Encoding.parse(encoding)] if encoding else _candidates({p for p, _ in parts})
+    flags = {candidate: repaired(spans, positions, bounds, candidate) for candidate in candidates}
+    best = min(flags, key=lambda candidate: flags[candidate].sum())
+    kept = spans.select(~flags[best]) if repair == "discard" else spans
+    return Decoded(kept.by_sentence(bounds, list(types)), best, spans.select(flags[best]))
+
+
+def decode_sentences(
+    sentences: Sequence[Sequence[str]], *, encoding: str | None = None, repair: str = "conlleval"
+) -> Decoded:
+    """Decode a list of labels for each sentence, as other tools hold them in memory."""
+    bounds = np.cumsum([0, *map(len, sentences)], dtype=np.int64)
+    try:
+        labels = list(chain.from_iterable(sentences))
+        return decode_labels(labels, bounds, encoding=encoding, repair=repair)
+    except LabelError as error:
+        first, *others = (f"sentence {n}" for n in np.searchsorted(bounds, error.tokens, "right"))
+        raise NerbenchError(f"{first}: {error.cause.format(*others)}\n{error.remedy}") from None
+
+
+def _candidates(positions: set[Position]) -> list[Encoding]:
+    if positions & {Position.LAST, Position.UNIT}:
+        return [Encoding.BILOU, Encoding.BIO, Encoding.IOB1]
+    return [Encoding.BIO, Encoding.IOB1] if Position.BEGIN in positions else [Encoding.IO]
+
+
+def _named(label: object, names: Sequence[str]) -> str:
+    text = str(label).strip()
+    return {str(number): name for number, name in enumerate(names)}.get(text, text)
+
+
+def _parse(labels: list[str]) -> list[tuple[Position, str]]:
+    """The position and type of each distinct label. Errors point into `labels`."""
+    parts: list[tuple[Position, str]] = []
+    styles: dict[bool, int] = {}
+    spellings: dict[str, tuple[str, int]] = {}
+    for number, label in enumerate(labels):
+        if label in ("O", "o"):
+            parts.append((Position.OUTSIDE, ""))
+            continue
+        match = _PREFIXED.fullmatch(label)
+        if match:
+            position, name = _POSITIONS[match[1].upper()], match[2] or UNTYPED
+        elif _MISSPELT.fullmatch(label):
+            raise _unreadable(label, number)
+        else:
+            position, name = Position.INSIDE, label
+        styles.setdefault(bool(match), number)
+        if len(styles) > 1:
+            bare, prefixed = styles[False], styles[True]
+            cause = f"label {_quoted(labels[bare])} has no prefix, while {{}} has one."
+            raise LabelError(cause, f"{_EXAMPLES} Give all a prefix, or none.", bare, prefixed)
+        spelling, first = spellings.setdefault(name.casefold(), (name, number))
+        if spelling != name:
+            cause = f"type {_quoted(name)} is spelt {_quoted(spelling)} on {{}}."
+            raise LabelError(cause, "Use one letter case for each type.", number, first)
+        parts.append((position, name))
+    return parts
+
+
+def _unreadable(label: str, number: int) -> LabelError:
+    if not label:
+        return LabelError("the label is empty.", "Label tokens outside mentions O.", number)
+    if label.lstrip("-").isdecimal():
+        remedy = (
+            "Give the list that the numbers index, in order, with data.labels or --labels. "
+            "Outside mentions the label is the letter O."
+        )
+        return LabelError(f"label {_quoted(label)} is a number with no known name.", remedy, number)
+    remedy = (
+        f"{_EXAMPLES} If this is not the label column, "
+        "name it with data.label_column or --label-column."
+    )
+    return LabelError(f"label {_quoted(label)} has no recognised prefix.", remedy, number)
+
+
+def _quoted(label: str) -> str:
+    """The label as `LabelError.cause` can hold it."""
+    return '"' + label[:60].replace("{", "{{").replace("}", "}}") + '"'
