@@ -1,0 +1,234 @@
+"""Vector instructions for Numba kernels.
+
+A CRF's inner loops are a few labels long, too short for a compiler to vectorise with profit.
+So kernels compute on `Lanes`, eight float32 values in a register, and on tiles of eight such
+registers. LLVM lowers both to whatever the processor has. Arrays are C-contiguous float32, a
+place in one is a tuple of its leading indices, and nothing checks bounds.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
+
+LANES = 8
+Floats = NDArray[np.float32]
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use to run without the GIL, and keep the result wherever Numba can write."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
+        compiled.enable_caching()
+    return compiled
+
+
+def padded(count: int) -> int:
+    """The least whole number of registers' worth that holds `count` values."""
+    return -(-count // LANES) * LANES
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, with room for a register to overhang their end."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 16 + LANES, dtype=np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + size].reshape(shape)
+
+
+class Lanes(types.Type):
+    """The Numba type of a register."""
+
+
+_lanes = Lanes("Lanes")
+_tile = types.UniTuple(_lanes, LANES)
+
+
+@register_model(Lanes)
+class _Register(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Lanes) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+class _Place:
+    """The address that an array and a tuple of indices stand for."""
+
+    def __init__(self, context: Any, builder: Any, kinds: Any, values: Any) -> None:
+        array = context.make_array(kinds[0])(context, builder, values[0])
+        given = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+        indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
+        indices += [context.get_constant(types.intp, 0)] * (kinds[0].ndim - len(indices))
+        self.builder = builder
+        self.start = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
+
+    def scalar(self, step: int) -> Any:
+        return self.builder.gep(self.start, [ir.IntType(32)(step)])
+
+    def register(self, step: int = 0) -> Any:
+        return self.builder.bitcast(self.scalar(step * LANES), _VECTOR.as_pointer())
+
+    def load(self, step: int = 0) -> Any:
+        return self.builder.load(self.register(step), align=4)
+
+
+def _instruction(result: Any, *, addressed: bool = False) -> Callable[[Any], Any]:
+    """Make `emit(builder, *operands)` callable in kernels. Tiles come and go as lists.
+
+    If `addressed`, the first two arguments, an array and indices, become one `_Place`.
+    """
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            kinds, values = signature.args[0].types, cgutils.unpack_tuple(builder, packed[0])
+            operands = [
+                cgutils.unpack_tuple(builder, value)
+                if kind == _tile
+                else context.cast(builder, value, kind, types.float32)
+                if isinstance(kind, types.Float)
+                else value
+                for kind, value in zip(kinds, values, strict=True)
+            ]
+            if addressed:
+                operands[:2] = [_Place(context, builder, kinds, values)]
+            value = emit(builder, *operands)
+            if result == types.none:
+                return context.get_dummy_value()
+            return context.make_tuple(builder, _tile, value) if result == _tile else value
+
+        def declare(_: Any, *kinds: Any) -> Any:
+            return result(types.StarArgTuple.from_types(kinds)), generate
+
+        declare.__name__, declare.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(declare)
+
+    return define
+
+
+def _constant(value: float) -> Any:
+    return _VECTOR([value] * LANES)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
+    return builder.shuffle_vector(a, b, _INTEGERS(list(order)))
+
+
+def _splat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(_constant(0), scalar, ir.IntType(32)(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _define_operator(symbol: Any, name: str) -> None:
+    apply = _instruction(_lanes)(
+        lambda builder, a, b: getattr(builder, name)(a, b, "", ["contract"])
+    )
+
+    @overload(symbol)
+    def _(a: Any, b: Any) -> Any:
+        def lane_by_lane(a: Any, b: Any) -> Any:
+            return apply(a, b)
+
+        return lane_by_lane if a == b == _lanes else None
+
+
+for _name, _symbol in {"fadd": "add", "fsub": "sub", "fmul": "mul", "fdiv": "truediv"}.items():
+    _define_operator(getattr(operator, _symbol), _name)
+
+#: One number in every lane.
+splat = _instruction(_lanes)(_splat)
+#: The larger value in each lane.
+maximum = _instruction(_lanes)(_maximum)
+
+
+@_instruction(_lanes, addressed=True)
+def load(_: Any, place: _Place) -> Any:
+    """`load(array, indices)`: the eight values that start there."""
+    return place.load()
+
+
+@_instruction(types.none, addressed=True)
+def store(builder: Any, place: _Place, value: Any) -> None:
+    """`store(array, indices, lanes)`: write eight values there."""
+    builder.store(value, place.register(), align=4)
+
+
+@_instruction(_lanes)
+def exp(builder: Any, x: Any) -> Any:
+    """`exp(x)` for -87 < x <= 0, as 2**n * exp(r) with x = n log 2 + r."""
+    rounder = _constant(1.5 * 2**23)  # Adding this leaves the nearest integer in the low bits.
+    shifted = _fused(builder, x, _constant(1 / math.log(2)), rounder)
+    n = builder.fsub(shifted, rounder)
+    coarse = 355 / 512  # log 2 in few enough bits for its multiples to be exact.
+    r = _fused(
+        builder, n, _constant(coarse - math.log(2)), _fused(builder, n, _constant(-coarse), x)
+    )
+    series = _constant(1 / math.factorial(7))
+    for power in reversed(range(7)):
+        series = _fused(builder, series, r, _constant(1 / math.factorial(power)))
+    exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS([23] * LANES))
+    return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _VECTOR)
+
+
+@_instruction(_tile)
+def repeat(_: Any, value: Any) -> list[Any]:
+    """`repeat(lanes)`: a tile with the same register in every row."""
+    return [value] * LANES
+
+
+@_instruction(_tile, addressed=True)
+def load_tile(_: Any, place: _Place) -> list[Any]:
+    """`load_tile(array, indices)`: the 64 values that start there."""
+    return [place.load(row) for row in range(LANES)]
+
+
+@_instruction(types.none, addressed=True)
+def store_tile(builder: Any, place: _Place, tile: list[Any]) -> None:
+    """`store_tile(array, indices, tile)`: write 64 values there."""
+    for row, value in enumerate(tile):
+        builder.store(value, place.register(row), align=4)
+
+
+@_instruction(_tile, addressed=True)
+def add_outer(builder: Any, place: _Place, factor: Any, tile: list[Any]) -> list[Any]:
+    """`add_outer(array, indices, lanes, tile)`: row r gains the r-th value there times `lanes`."""
+    return [
+        _fused(builder, _splat(builder, builder.load(place.scalar(row))), factor, total)
+        for row, total in enumerate(tile)
+    ]
+
+
+@_instruction(_tile)
+def add_product(builder: Any, rows: list[Any], factor: Any, tile: list[Any]) -> list[Any]:
+    """`add_product(rows, lanes, tile)`: row r gains `rows[r] * lanes`."""
+    return [_fused(builder, row, factor, total) for row, total in zip(rows, tile, strict=True)]
+
+
+@_instruction(_tile)
+def transpose(builder: Any, tile: list[Any]) -> list[Any]:
+    """`transpose(tile)`, by swapping ever larger blocks across the diagonal."""
+    for size in (1, 2, 4):
+        low = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
+        high = [lane + size for lane in low]
+        tile = [
+            _shuffle(builder, tile[row & ~size], tile[row | size], high if row & size else low)
+            for row in range(LANES)
+        ]
+    return tile

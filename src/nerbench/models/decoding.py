@@ -1,0 +1,60 @@
+"""From a model's scores to mentions, along the transitions that the encoding allows."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from nerbench.corpus.documents import Document, sentence_bounds, sentences_of, with_sentences
+from nerbench.corpus.encodings import Flags, Integers, LabelSet, Spans
+from nerbench.crf.chain import Chain, Doubles, span_probabilities, viterbi
+from nerbench.crf.simd import Floats
+
+
+def best_spans(emissions: Floats, bounds: Integers, chain: Chain, labels: LabelSet) -> Spans:
+    """The mentions on the best valid path through each sentence."""
+    return labels.spans(viterbi(emissions, bounds, chain.within(labels.constraints)), bounds)
+
+
+def span_confidences(
+    emissions: Floats, bounds: Integers, chain: Chain, labels: LabelSet, spans: Spans
+) -> Doubles:
+    """The share of all valid paths' probability that has exactly this mention, for each span."""
+    members = labels.parts[1] == spans.types[:, None]
+    members[:, 0] = False
+    valid = chain.within(labels.constraints)
+    return span_probabilities(
+        emissions, bounds, valid, spans.starts, spans.ends, members, _continuations(labels)
+    )
+
+
+def _continuations(labels: LabelSet) -> Flags:
+    """Which pairs of labels (from, to) the decoder reads as part of one mention."""
+    count = len(labels)
+    pairs = np.indices((count, count)).reshape(2, -1).T.ravel()
+    spans = labels.spans(pairs, np.arange(0, len(pairs) + 1, 2))
+    joined = np.zeros(count * count, dtype=np.bool_)
+    joined[spans.starts[spans.ends - spans.starts == 2] // 2] = True
+    return joined.reshape(count, count)
+
+
+def tag_documents(
+    documents: Sequence[Document],
+    emissions: Floats,
+    chain: Chain,
+    labels: LabelSet,
+    *,
+    confidence: bool = False,
+) -> list[Document]:
+    """The documents with predicted mentions, given the emissions of their joined tokens."""
+    sentences = sentences_of(documents)
+    bounds = sentence_bounds(sentences)
+    spans = best_spans(emissions, bounds, chain, labels)
+    found = zip(sentences, spans.by_sentence(bounds, labels.types), strict=True)
+    if not confidence:
+        return with_sentences(documents, (s.with_mentions(mentions) for s, mentions in found))
+    shares = iter(span_confidences(emissions, bounds, chain, labels, spans).tolist())
+    tagged = (
+        s.with_mentions(mentions, tuple(islice(shares, len(mentions)))) for s, mentions in found
+    )
+    return with_sentences(documents, tagged)
