@@ -1,0 +1,8 @@
+name: conll2002_nl
+language: nl
+home: corpora/conll2002
+files: {train: [ned.train], dev: [ned.testa], test: [ned.testb]}
+terms: For research in the context of the CoNLL-2002 shared task only.
+citation: >-
+  Tjong Kim Sang (2002). Introduction to the CoNLL-2002 Shared Task: Language-Independent
+  Named Entity Recognition. CoNLL.

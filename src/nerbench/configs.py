@@ -1,0 +1,43 @@
+"""The YAML files of each config group, ours and other packages', readable without Hydra."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nerbench.errors import InputError, unknown_choice
+
+#: Each value is a package that holds model/, data/, features/ or sweep/ folders.
+ENTRY_POINT_GROUP = "nerbench.configs"
+
+
+@cache
+def packages() -> list[str]:
+    """The packages that hold configs. Where two use one name, the earlier has it."""
+    added = {point.module for point in entry_points(group=ENTRY_POINT_GROUP)}
+    return ["nerbench.conf", *sorted(added)]
+
+
+def config_files(group: str) -> dict[str, Path]:
+    """The files of a group such as "data", by name."""
+    folders = (Path(str(files(package))) / group for package in reversed(packages()))
+    found = {file.stem: file for folder in folders for file in folder.glob("*.yaml")}
+    return dict(sorted(found.items()))
+
+
+def read_config(group: str, name: str) -> dict[str, Any]:
+    """The keys and values of one config, given by its name or by the path of a YAML file."""
+    known = config_files(group)
+    path = known.get(name, Path(name).expanduser())
+    if path.suffix not in {".yaml", ".yml"}:
+        raise unknown_choice(group, name, known)
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(path, f"not valid YAML: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(path, "a config is a mapping of keys to values.")
+    return values

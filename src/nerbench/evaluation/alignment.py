@@ -1,0 +1,136 @@
+"""The one pairing of gold with predicted mentions, behind every score and error list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerbench.corpus.documents import Document, sentences_of
+from nerbench.corpus.encodings import Integers
+from nerbench.corpus.sampling import Units
+from nerbench.errors import NerbenchError
+from nerbench.evaluation.counts import Counts
+from nerbench.evaluation.mentions import MentionTable
+from nerbench.evaluation.mismatch import first_difference
+
+
+class Outcome(IntEnum):
+    """What became of a mention. Those that overlap pair up in this order of preference."""
+
+    CORRECT = 0
+    TYPE = 1
+    BOUNDARY = 2
+    TYPE_AND_BOUNDARY = 3
+    MISSED = 4
+    SPURIOUS = 5
+
+    @property
+    def label(self) -> str:
+        """The name in words."""
+        return self.name.lower().replace("_", " ")
+
+
+class Gold:
+    """A split's right answers, prepared once for any number of systems."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.documents = documents
+        self.sentences = sentences_of(documents)
+        self.mentions = MentionTable.of(documents)
+
+    @cached_property
+    def units(self) -> Units:
+        """The documents, or sentences, that significance tests resample."""
+        return Units(self.documents)
+
+    @cached_property
+    def document_of_sentence(self) -> Integers:
+        """The number of each sentence's document."""
+        sizes = np.array([len(document.sentences) for document in self.documents], dtype=np.int64)
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    def align(self, predicted: Sequence[Document] | MentionTable) -> "Alignment":
+        """Pair the mentions with a system's. Documents with other tokens are refused."""
+        if not isinstance(predicted, MentionTable):
+            if difference := first_difference(self.documents, predicted):
+                raise NerbenchError(f"{difference.cause}\n{difference.remedy}")
+            predicted = MentionTable.of(predicted)
+        gold_rows, predicted_rows, outcomes = _pairs(self.mentions, predicted)
+        partners = np.full(len(self.mentions), -1)
+        of_gold = np.full(len(self.mentions), Outcome.MISSED)
+        of_predicted = np.full(len(predicted), Outcome.SPURIOUS)
+        partners[gold_rows] = predicted_rows
+        of_gold[gold_rows] = of_predicted[predicted_rows] = outcomes
+        return Alignment(self, predicted, partners, of_gold, of_predicted)
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """One system's mentions against the gold ones. Each has at most one partner."""
+
+    gold: Gold
+    predicted: MentionTable
+    #: For each gold mention, the row of its partner in `predicted`, or -1.
+    partners: Integers
+    gold_outcomes: Integers
+    predicted_outcomes: Integers
+
+    def tally(self, gold_groups: Integers, predicted_groups: Integers, size: int) -> Integers:
+        """Correct, spurious and missed, (size, 3), given the group number of every mention."""
+        found = self.gold_outcomes == Outcome.CORRECT
+        wrong = self.predicted_outcomes != Outcome.CORRECT
+        columns = (gold_groups[found], predicted_groups[wrong], gold_groups[~found])
+        return np.stack([np.bincount(column, minlength=size) for column in columns], axis=1)
+
+    def counts_by(
+        self, gold_keys: NDArray[np.str_], predicted_keys: NDArray[np.str_]
+    ) -> dict[str, Counts]:
+        """The counts for each key, given the key of every mention."""
+        keys = np.union1d(gold_keys, predicted_keys)
+        rows = self.tally(
+            keys.searchsorted(gold_keys), keys.searchsorted(predicted_keys), len(keys)
+        )
+        return {key: Counts(*row) for key, row in zip(keys.tolist(), rows.tolist(), strict=True)}
+
+    def unit_counts(self) -> Integers:
+        """Correct, spurious and missed in each document, or sentence: (units, 3)."""
+        units = self.gold.units
+        of_gold, of_predicted = self.gold.mentions.sentence, self.predicted.sentence
+        return self.tally(units.of_sentence[of_gold], units.of_sentence[of_predicted], len(units))
+
+
+def _pairs(gold: MentionTable, predicted: MentionTable) -> tuple[Integers, Integers, Integers]:
+    """The gold row, predicted row and outcome of each pair."""
+    extents, others = np.array(gold.extents()), np.array(predicted.extents())  # (3, mentions)
+    left, right = _nearby(extents, others)
+    (starts, ends, _), (other_starts, other_ends, _) = ours, theirs = (
+        extents[:, left],
+        others[:, right],
+    )
+    shared = np.minimum(ends, other_ends) - np.maximum(starts, other_starts)
+    outcomes = Outcome.BOUNDARY * (ours != theirs).any(axis=0)
+    outcomes += Outcome.TYPE * (gold.type[left] != predicted.type[right])
+
+    # Most candidates have no rival. The rest are settled one by one, best first.
+    alone = (np.bincount(left)[left] == 1) & (np.bincount(right)[right] == 1)
+    chosen, rivals = alone & (shared > 0), np.flatnonzero(~alone & (shared > 0))
+    rivals = rivals[np.lexsort((-shared[rivals], outcomes[rivals]))]
+    taken_left, taken_right = set(), set()
+    for pair, one, other in np.array([rivals, left[rivals], right[rivals]]).T.tolist():
+        if one not in taken_left and other not in taken_right:
+            taken_left.add(one)
+            taken_right.add(other)
+            chosen[pair] = True
+    return left[chosen], right[chosen], outcomes[chosen]
+
+
+def _nearby(extents: Integers, others: Integers) -> tuple[Integers, Integers]:
+    """Pairs of rows, among which are all that overlap."""
+    order = np.argsort(others[0], kind="stable")
+    first = np.maximum.accumulate(others[1, order]).searchsorted(extents[0], side="right")
+    sizes = np.maximum(others[0, order].searchsorted(extents[1]) - first, 0)
+    places = np.arange(sizes.sum()) + np.repeat(first + sizes - np.cumsum(sizes), sizes)
+    return np.repeat(np.arange(len(sizes)), sizes), order[places]
