@@ -97,7 +97,7 @@ class Spans(NamedTuple):
 
 
 def flatten(mentions: Iterable[Mention]) -> list[Mention]:
-    """The mentions that one row of labels can hold: of those that overlap, the first and longest."""
+    """The mentions that one row of labels can hold: of overlapping ones, the first and longest."""
     kept: list[Mention] = []
     for mention in sorted(mentions, key=lambda m: (m.start, -m.end, m.type)):
         if not kept or mention.start >= kept[-1].end:

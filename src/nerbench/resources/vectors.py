@@ -53,7 +53,7 @@ class WordVectors:
         return sum(table.matrix.shape[1] for table in self.tables)
 
     def lookup(self, words: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """Vectors (words, dimension), zero where a file lacks the word, and found (words, files)."""
+        """Vectors (words, dimension), zero where a file lacks a word, and found (words, files)."""
         vectors = np.zeros((len(words), self.dimension), dtype=np.float32)
         found = np.zeros((len(words), len(self.tables)), dtype=np.bool_)
         start = 0
