@@ -11,7 +11,7 @@ GROUP = "nerbench.taggers"
 BUILT_IN = {
     "feature_crf": "nerbench.models.feature_crf:FeatureCrfTagger",
     "knowledge_crf": "nerbench.models.knowledge_crf:KnowledgeCrfTagger",
-    "affix_lstm": "nerbench.models.affix_lstm:AffixLstmTagger",
+    "affix_lstm": "nerbench.models.affix_lstm.tagger:AffixLstmTagger",
 }
 
 

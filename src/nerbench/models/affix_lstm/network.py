@@ -1,0 +1,85 @@
+"""The network of the paper's Figure 1, from words to the scores of a linear chain."""
+
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nerbench.models.affix_lstm.bilstm import BiLstm
+from nerbench.models.affix_lstm.dropout import Dropout
+from nerbench.models.affix_lstm.text import Text, Words
+from nerbench.models.affix_lstm.vocabulary import Vocabulary
+
+
+class Network(nn.Module):
+    """Scores each label at each token, and each transition between labels."""
+
+    def __init__(self, vocabulary: Vocabulary, labels: int, seed: int = 0) -> None:
+        super().__init__()
+        self.settings = settings = vocabulary.settings
+        dimension = vocabulary.vectors.dimension
+        # A tuned vector is kept as its difference from the pretrained one, which is not stored.
+        self.tunes_vectors = settings.tune_vectors and dimension > 0
+        sizes = {
+            "word": dimension if self.tunes_vectors else settings.word_size,
+            "prefix": settings.affix_size,
+            "suffix": settings.affix_size,
+            "casing": settings.casing_size,
+        }
+        sizes = {name: size for name, size in sizes.items() if name in vocabulary.keys}
+        frozen = 0 if self.tunes_vectors else dimension
+        width = frozen + sum(sizes.values()) + 2 * settings.character_hidden_size
+
+        def table(name: str, size: int) -> nn.Embedding:
+            embedding = nn.Embedding(len(vocabulary.keys[name]) + 1, size, sparse=name == "word")
+            nn.init.xavier_uniform_(embedding.weight)
+            return embedding
+
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.tables = nn.ModuleDict({name: table(name, size) for name, size in sizes.items()})
+            self.characters = table("character", settings.character_size)
+            self.character_lstm = BiLstm(settings.character_size, settings.character_hidden_size)
+            self.sentence_lstm = BiLstm(width, settings.hidden_size, frozen=frozen)
+            self.output = nn.Linear(2 * settings.hidden_size, labels)
+            nn.init.xavier_uniform_(self.output.weight)
+            nn.init.zeros_(self.output.bias)
+        if self.tunes_vectors:
+            nn.init.zeros_(self.tables["word"].get_parameter("weight"))
+        self.transitions = nn.Parameter(torch.zeros(labels, labels))
+        self.first = nn.Parameter(torch.zeros(labels))
+        self.last = nn.Parameter(torch.zeros(labels))
+
+    @property
+    def chain(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The scores that do not depend on the tokens, as in `Chain`."""
+        return self.transitions, self.first, self.last
+
+    def forward(self, text: Text, dropout: Dropout | None = None) -> Tensor:
+        """The emission scores, (tokens, labels)."""
+        words = self._represent(text.words)
+        if dropout is None:
+            states = self.sentence_lstm(words, text.tokens, text.bounds)
+        else:
+            settings, mask = self.settings, None
+            if settings.recurrent_dropout:
+                shape = (2, 4 * settings.hidden_size, settings.hidden_size)
+                mask = dropout.mask(shape, settings.recurrent_dropout, words.device)
+            tokens = words.index_select(0, torch.as_tensor(text.tokens, device=words.device))
+            tokens = dropout(tokens, settings.dropout)
+            states = self.sentence_lstm(tokens, np.arange(len(tokens)), text.bounds, mask)
+            states = dropout(states, settings.output_dropout)
+        emissions: Tensor = self.output(states)
+        return emissions
+
+    def _represent(self, words: Words) -> Tensor:
+        tensor = partial(torch.as_tensor, device=self.transitions.device)
+        vectors = tensor(words.vectors)
+        word, *others = (table(tensor(words.rows[name])) for name, table in self.tables.items())
+        # Each direction's last state: forwards at the word's end, and backwards at its start.
+        states = self.character_lstm(self.characters.weight, words.characters, words.bounds)
+        lasts = np.column_stack([2 * words.bounds[1:] - 2, 2 * words.bounds[:-1] + 1])
+        spelling = states.view(2 * len(states), -1).index_select(0, tensor(lasts.ravel()))
+        lexical = [vectors + word] if self.tunes_vectors else [vectors, word]
+        return torch.cat([*lexical, *others, spelling.view(len(word), -1)], dim=1)

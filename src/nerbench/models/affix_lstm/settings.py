@@ -1,0 +1,98 @@
+"""The sizes of the network and the recipe that trains it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from nerbench.corpus.documents import Document
+from nerbench.corpus.encodings import Encoding
+from nerbench.errors import NerbenchError, unknown_choice
+from nerbench.models.protocol import FitOptions, ResourceKind, Tagger
+
+Optimizer = Literal["adam", "sgd"]
+Device = Literal["auto", "cpu", "gpu"]
+
+_POSITIVE = (
+    *("affix_length", "affix_threshold", "affix_size", "word_size", "hidden_size"),
+    *("character_size", "character_hidden_size"),
+    *("max_epochs", "patience", "batch_size", "min_batches"),
+    *("learning_rate", "learning_rate_decay", "gradient_clip"),
+)
+_NOT_NEGATIVE = ("casing_size", "vector_length", "word_dropout", "averaging")
+_SHARES = ("dropout", "output_dropout", "recurrent_dropout")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AffixLstm:
+    """A BiLSTM-CRF over each word's vector, characters, prefix and suffix."""
+
+    default_encoding: Encoding = Encoding.BILOU
+
+    affixes: bool = True
+    affix_length: int = 3
+    #: An affix gets an embedding of its own if this many training tokens have it.
+    affix_threshold: int = 50
+    affix_size: int = 30
+    character_size: int = 50
+    character_hidden_size: int = 25
+    #: The size of an embedding of the word's pattern of capitals and digits; 0 for none.
+    casing_size: int = 16
+    word_size: int = 50
+    #: Whether training adjusts pretrained vectors. If not, a word embedding stands beside them.
+    tune_vectors: bool = False
+    #: The length to which each file's vectors are scaled; 0 leaves them as they are.
+    vector_length: float = 6.0
+    hidden_size: int = 128
+
+    dropout: float = 0.5
+    output_dropout: float = 0.5
+    #: The share of the sentence LSTM's recurrent weights that a batch leaves out.
+    recurrent_dropout: float = 0.0
+    #: A word seen n times loses its embedding with probability word_dropout / (word_dropout + n).
+    word_dropout: float = 1.0
+
+    optimizer: Optimizer = "adam"
+    learning_rate: float = 0.003
+    #: What the learning rate is multiplied by after each epoch.
+    learning_rate_decay: float = 0.95
+    gradient_clip: float = 5.0
+    batch_size: int = 32
+    #: On little data, batches shrink until an epoch has this many.
+    min_batches: int = 25
+    #: The tagger is a moving average of the weights over about this many epochs; 0 for none.
+    averaging: float = 2.0
+    max_epochs: int = 25
+    #: Training stops after this many epochs without a better dev F1.
+    patience: int = 8
+    device: Device = "auto"
+
+    def __post_init__(self) -> None:
+        for names, allows, wanted in (
+            (_POSITIVE, lambda value: 0 < value < math.inf, "above 0"),
+            (_NOT_NEGATIVE, lambda value: 0 <= value < math.inf, "0 or more"),
+            (_SHARES, lambda value: 0 <= value < 1, "at least 0 and below 1"),
+            (("learning_rate_decay",), lambda value: value <= 1, "at most 1"),
+        ):
+            for name in names:
+                if not allows(value := getattr(self, name)):
+                    raise NerbenchError(f"model.{name} is {value}.\nIt must be {wanted}.")
+        for name, choices in (("optimizer", Optimizer), ("device", Device)):
+            if getattr(self, name) not in get_args(choices):
+                raise unknown_choice(f"model.{name}", getattr(self, name), get_args(choices))
+
+    @property
+    def uses(self) -> frozenset[ResourceKind]:
+        """Word vectors alone."""
+        return frozenset({"vectors"})
+
+    def fit(
+        self,
+        train: Sequence[Document],
+        dev: Sequence[Document] = (),
+        options: FitOptions | None = None,
+    ) -> Tagger:
+        """Train until dev F1 stops rising or, without dev, for `max_epochs`."""
+        from nerbench.models.affix_lstm.training import fit
+
+        return fit(self, train, dev, options or FitOptions())
