@@ -1,18 +1,18 @@
 """From the `data` settings to the three splits of one run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from nerbench.corpus.documents import Document
+from nerbench.corpus.documents import Document, sentences_of
 from nerbench.corpus.formats import Reading, ReadOptions, read
 from nerbench.corpus.locating import locate, on_disk, splits_of
 from nerbench.corpus.retyping import retyped, type_table
-from nerbench.corpus.sampling import Units, sample
+from nerbench.corpus.sampling import Units, joined, sample
 from nerbench.corpus.settings import SPLITS, DataSettings
 from nerbench.corpus.splits import balanced_parts
-from nerbench.corpus.statistics import type_counts
+from nerbench.corpus.statistics import overlap, sizes, type_counts
 from nerbench.errors import InputError, NerbenchError
 from nerbench.storage import content_key, digest
 
@@ -73,17 +73,14 @@ def load_corpus(settings: DataSettings | str = "sample", seed: int = 0) -> Corpu
     return corpus
 
 
-def content_hash(documents: Sequence[Document]) -> str:
-    """A hash of all that training or scoring can see in the documents. Their ids play no part."""
+def content_hash(documents: Sequence[Document], *, properties: bool = True) -> str:
+    """A hash of the tokens, mentions and divisions and, if asked, of columns such as POS."""
+    sentences = sentences_of(documents)
     return content_key(
-        *(
-            (
-                document.segmented,
-                document.part,
-                [(s.tokens, s.mentions, s.unaligned, {**s.properties}) for s in document.sentences],
-            )
-            for document in documents
-        )
+        [(len(d.sentences), d.segmented, d.part) for d in documents],
+        ["\t".join(sentence.tokens) for sentence in sentences],
+        [sentence.mentions + sentence.unaligned for sentence in sentences],
+        [dict(sentence.properties) for sentence in sentences if properties],
     )
 
 
@@ -99,12 +96,6 @@ def _read(path: Path, contents: str, options: ReadOptions) -> Reading:
 def _arrange(settings: DataSettings, files: dict[str, Reading]) -> Corpus:
     splits: Splits = {split: tuple(reading.documents) for split, reading in files.items()}
     notes = [f"{split}: {note}" for split, reading in files.items() for note in reading.remarks()]
-    notes += [
-        f"The {split} split is the training file itself, so its scores say nothing of new text."
-        for split in splits
-        if split != "train" and splits[split][0].sentences == splits["train"][0].sentences
-        if content_hash(splits[split]) == content_hash(splits["train"])
-    ]
     if settings.keep_types is not None or settings.drop_types or settings.map_types:
         present = type_counts([document for split in splits.values() for document in split])
         table = type_table(settings, present)
@@ -116,6 +107,7 @@ def _arrange(settings: DataSettings, files: dict[str, Reading]) -> Corpus:
             if table.get(name) != name
         ]
     notes += _complete(splits, settings)
+    notes += _warnings(splits)
     return Corpus(
         name=settings.name,
         language=settings.language_code,
@@ -150,16 +142,24 @@ def _complete(splits: Splits, settings: DataSettings) -> list[str]:
         remaining -= settings.test_fraction
         cut("test", [remaining, settings.test_fraction], 1, "There is no test file")
     if settings.train_on_dev:
-        splits["train"] += splits.pop("dev", ())
+        splits["train"] = joined(splits["train"], splits.pop("dev", ()))
         notes.append("Dev was trained on, so nothing stops training early.")
     elif "dev" not in splits and (share := settings.dev_fraction):
         cut("dev", [remaining - share, share], 1, "There is no dev file")
     splits.setdefault("dev", ())
-    return notes + [
-        f"The {split} split has no mentions, so its F1 can only be 0."
-        for split in ("dev", "test")
-        if splits[split] and not type_counts(splits[split])
-    ]
+    return notes
+
+
+def _warnings(splits: Splits) -> Iterator[str]:
+    for split in ("dev", "test"):
+        size, repeated = sizes(splits[split]), overlap(splits[split], splits["train"]).sentences
+        if size["sentences"] and not size["mentions"]:
+            yield f"The {split} split has no mentions, so its F1 can only be 0."
+        if 2 * repeated > size["sentences"]:
+            yield (
+                f"{repeated:,} of the {size['sentences']:,} {split} sentences are also in train, "
+                f"so {split} scores say little about new text."
+            )
 
 
 def _sampled(corpus: Corpus, fraction: float, seed: int) -> Corpus:
@@ -168,4 +168,7 @@ def _sampled(corpus: Corpus, fraction: float, seed: int) -> Corpus:
     if keep.all():
         return corpus
     identity = content_key(corpus.hashes["train"], keep.nonzero()[0].tolist())
-    return replace(corpus, train=units.select(keep), hashes={**corpus.hashes, "train": identity})
+    hashes, notes = {**corpus.hashes, "train": identity}, corpus.notes
+    if fraction * len(units) <= 0.5:
+        notes += (f"data.fraction={fraction} was raised to 1 of {len(units):,} {units.name}.",)
+    return replace(corpus, train=units.select(keep), hashes=hashes, notes=notes)

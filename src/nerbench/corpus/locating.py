@@ -32,7 +32,7 @@ def locate(settings: DataSettings, split: str) -> Path:
         if on_disk(folder / name).exists():
             return folder / name
     if not (settings.obtain or settings.folder):
-        wanted = on_disk(Path(names[0])).as_posix()
+        wanted = "".join(names[0].partition(".zip")[:2])
         relative = f"{home}/{wanted}"
         if relative in downloads.sources():
             downloads.fetch(relative)
@@ -46,9 +46,8 @@ def locate(settings: DataSettings, split: str) -> Path:
 
 
 def on_disk(path: Path) -> Path:
-    """The zip file that a path leads through, or else the path itself."""
-    archives = (part for part in path.parents if part.suffix.lower() == ".zip")
-    return next((archive for archive in archives if not archive.is_dir()), path)
+    """The archive that a path leads through, or else the path itself."""
+    return next((parent for parent in path.parents if parent.is_file()), path)
 
 
 def _folder(home: str) -> Path:

@@ -44,8 +44,17 @@ class Units:
         return tuple(chosen)
 
 
+def joined(*splits: Sequence[Document]) -> tuple[Document, ...]:
+    """The splits as one, in which a split that was a single document still goes by sentence."""
+    return tuple(
+        document if len(split) > 1 else replace(document, segmented=False)
+        for split in splits
+        for document in split
+    )
+
+
 def sample(count: int, fraction: float, seed: int) -> Flags:
-    """Flag a share of `count` units, at least one. A seed's larger samples hold its smaller ones."""
+    """Flag a share of `count` units, at least one. The samples of one seed are nested."""
     if seed < 0:
         raise NerbenchError(f"seed is {seed}, but must be 0 or more.")
     return np.random.default_rng(seed).permutation(count) < max(1, round(fraction * count))

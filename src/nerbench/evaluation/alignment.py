@@ -52,6 +52,12 @@ class Gold:
         sizes = np.array([len(document.sentences) for document in self.documents], dtype=np.int64)
         return np.repeat(np.arange(len(sizes)), sizes)
 
+    def texts(self, mentions: MentionTable) -> list[str]:
+        """The words of each of these mentions, as `Sentence.text_of` joins them."""
+        columns = (mentions.sentence.tolist(), mentions.start.tolist(), mentions.end.tolist())
+        rows = zip(*columns, strict=True)
+        return [" ".join(self.sentences[number].tokens[start:end]) for number, start, end in rows]
+
     def align(self, predicted: Sequence[Document] | MentionTable) -> "Alignment":
         """Pair the mentions with a system's. Documents with other tokens are refused."""
         if not isinstance(predicted, MentionTable):
@@ -104,13 +110,10 @@ class Alignment:
 
 def _pairs(gold: MentionTable, predicted: MentionTable) -> tuple[Integers, Integers, Integers]:
     """The gold row, predicted row and outcome of each pair."""
-    extents, others = np.array(gold.extents()), np.array(predicted.extents())  # (3, mentions)
+    extents, others = gold.extents(), predicted.extents()
     left, right = _nearby(extents, others)
-    (starts, ends, _), (other_starts, other_ends, _) = ours, theirs = (
-        extents[:, left],
-        others[:, right],
-    )
-    shared = np.minimum(ends, other_ends) - np.maximum(starts, other_starts)
+    ours, theirs = extents[:, left], others[:, right]
+    shared = np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])
     outcomes = Outcome.BOUNDARY * (ours != theirs).any(axis=0)
     outcomes += Outcome.TYPE * (gold.type[left] != predicted.type[right])
 

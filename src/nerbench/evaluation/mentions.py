@@ -48,8 +48,8 @@ class MentionTable:
         mentions = map(Mention, *columns)
         return [next(mentions) if number >= 0 else None for number in numbers.tolist()]
 
-    def extents(self) -> tuple[Integers, Integers, Integers]:
-        """Starts and ends on one scale for all sentences, and `fragments`."""
+    def extents(self) -> Integers:
+        """Starts and ends on one scale for all sentences, and `fragments`: (3, mentions)."""
         origins = self.sentence.astype(np.int64) << 32
         fragments = np.zeros_like(origins) if self.fragments is None else self.fragments
-        return origins + self.start, origins + self.end, fragments
+        return np.array([origins + self.start, origins + self.end, fragments])

@@ -1,0 +1,47 @@
+"""`nerbench score`: one score for any system's output."""
+
+import json
+from argparse import ArgumentParser
+
+from nerbench.cli.options import add_read_options, read_options
+from nerbench.evaluation.files import read_pair, signature
+from nerbench.evaluation.scores import score
+
+
+def main(arguments: list[str]) -> int:
+    """Score a prediction file against a gold one."""
+    parser = ArgumentParser(
+        prog="nerbench score",
+        description="Score any system's output. A mention is right when its span and type are. "
+        "The two files may differ in format and encoding, but not in tokens or sentences.",
+    )
+    parser.add_argument("gold", metavar="GOLD", help="the right answers, in any format")
+    parser.add_argument(
+        "predicted",
+        metavar="PRED",
+        nargs="?",
+        help="the system's output; without it, GOLD's last two columns are gold and predicted",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON, with scores from 0 to 1")
+    add_read_options(parser)
+    chosen = parser.parse_intermixed_args(arguments)
+
+    gold, predicted = read_pair(chosen.gold, chosen.predicted, read_options(chosen))
+    scores = score(gold.documents, predicted.documents)
+    sides = {"gold": gold, "predicted": predicted}
+    repairs = {side: len(reading.repairs) for side, reading in sides.items()}
+    notes = [f"{side}: {line}" for side, reading in sides.items() for line in reading.remarks()]
+    made = signature(gold, predicted)
+    if chosen.json:
+        about = {"repairs": repairs, "notes": notes, "signature": made}
+        print(json.dumps(scores.as_dict() | about, indent=1))
+        return 0
+
+    from rich.console import Console
+
+    from nerbench.cli.tables import score_table
+
+    Console().print(score_table(scores, semeval=True))
+    counted = f"repairs: {repairs['gold']:,} in gold, {repairs['predicted']:,} in the prediction"
+    print(*notes, counted, made, sep="\n")
+    return 0

@@ -1,0 +1,155 @@
+"""Intervals and p-values for mean F1, from resampling both test documents and seeds.
+
+A group of runs maps each seed to that run's `Alignment.unit_counts()`. One replicate of its
+mean F1 departs from the observed one by the sum of two independent draws:
+
+- Documents: a bootstrap sample, which is the same for every run that is compared.
+- Seeds: their standard error times a draw from Student's t. Drawing from the observed seeds
+  themselves could never leave their range, which for three or five is far too narrow.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerbench.corpus.encodings import Integers
+from nerbench.errors import NerbenchError
+from nerbench.evaluation.counts import f1_of
+
+Floats = NDArray[np.float64]
+Seed = TypeVar("Seed", bound=Hashable)
+
+#: The least p-value is 1 / (RESAMPLES + 1).
+RESAMPLES = 9999
+#: More units than this are bundled at random, which bounds the cost and keeps the variance.
+MAX_UNITS = 1000
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean F1, and its interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """One group's mean F1 less another's, with the two-sided p-value of no difference."""
+
+    p: float
+    #: What the test could not take into account, for the reader; empty if nothing.
+    caveat: str = ""
+
+
+def difference(
+    a: Mapping[Seed, Integers],
+    b: Mapping[Seed, Integers],
+    *,
+    level: float = 0.95,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Difference:
+    """Test the runs `a` against the runs `b`. Groups with the same seeds are paired by seed."""
+    paired, random, caveat = a.keys() == b.keys(), np.random.default_rng([seed, 1]), ""
+    counts = _stacked([*a.values()], [b[key] for key in (a if paired else b)])
+    ours, theirs = np.split(f1_of(counts.sum(axis=0)), [len(a)])
+    signs = np.repeat([1 / len(a), -1 / len(b)], [len(a), len(b)])
+    noise = _document_noise(counts, signs, resamples, seed)
+    if len(a) == len(b) == 1:
+        caveat = (
+            "With one run on each side, this tests the two runs and not the systems: "
+            "other seeds may reverse it."
+        )
+    elif 1 in (len(a), len(b)):
+        group = max(ours, theirs, key=len)
+        noise += _seed_noise(group, resamples, random) * np.sqrt(len(group) + 1)
+        caveat = "The single run is taken to vary between seeds as much as the other side's runs."
+    elif paired:
+        noise += _seed_noise(ours - theirs, resamples, random)
+    else:
+        noise += _seed_noise(ours, resamples, random) - _seed_noise(theirs, resamples, random)
+    value, margin = float(ours.mean() - theirs.mean()), _margin(noise, level)
+    # Ties count against the difference, so identical systems have p = 1.
+    as_large = int(np.count_nonzero(np.abs(noise) >= abs(value) - _ROUNDING))
+    p = (as_large + 1) / (resamples + 1)
+    return Difference(value, max(value - margin, -1.0), min(value + margin, 1.0), p, caveat)
+
+
+def mean_f1(
+    runs: Mapping[Seed, Integers],
+    *,
+    level: float = 0.95,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Estimate:
+    """The mean F1 of some runs, with an interval for other test documents and other seeds."""
+    counts = _stacked([*runs.values()])
+    scores = f1_of(counts.sum(axis=0))
+    noise = _document_noise(counts, np.full(len(runs), 1 / len(runs)), resamples, seed)
+    if len(runs) > 1:
+        noise += _seed_noise(scores, resamples, np.random.default_rng([seed, 1]))
+    value, margin = float(scores.mean()), _margin(noise, level)
+    return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values corrected for their number by Holm's method, in the order given."""
+    order = np.argsort(p_values)
+    scaled = np.array(p_values, dtype=np.float64)[order] * np.arange(len(order), 0, -1)
+    corrected: list[float] = np.maximum.accumulate(scaled).clip(max=1)[order.argsort()].tolist()
+    return corrected
+
+
+def _stacked(*groups: Sequence[Integers]) -> Integers:
+    """The counts of all the runs: (units, runs, 3)."""
+    if not all(groups):
+        raise NerbenchError("a group needs at least one run.")
+    runs = [run for group in groups for run in group]
+    gold = [run[:, 0] + run[:, 2] for run in runs]
+    if not all(np.array_equal(mentions, gold[0]) for mentions in gold):
+        raise NerbenchError("these runs were scored on different test data.\nCompare on one split.")
+    return np.stack(runs, axis=1)
+
+
+def _document_noise(counts: Integers, signs: Floats, resamples: int, seed: int) -> Floats:
+    """How far a weighted sum of the runs' F1 moves in each bootstrap sample of the units."""
+    if len(counts) < 2:  # One sentence says nothing of the next.
+        return np.full(resamples, np.inf)
+    if len(counts) > MAX_UNITS:
+        shuffled = np.random.default_rng([seed, 2]).permutation(counts)
+        counts = np.add.reduceat(shuffled, np.arange(MAX_UNITS) * len(counts) // MAX_UNITS)
+    draws, widening = _bootstrap(len(counts), resamples, seed)
+    totals = draws @ counts.reshape(len(counts), -1).astype(np.float32)
+    moved = f1_of(totals.reshape(resamples, -1, 3)) - f1_of(counts.sum(axis=0))
+    return moved @ signs * widening
+
+
+@lru_cache(maxsize=2)
+def _bootstrap(units: int, resamples: int, seed: int) -> tuple[NDArray[np.float32], Floats]:
+    """How often each sample draws each unit, and the factor that makes up for few units.
+
+    A bootstrap's variance is too small by (n - 1) / n, and is itself only an estimate.
+    The factor corrects both, as Student's t corrects the normal distribution.
+    """
+    random = np.random.default_rng([seed, 0])
+    draws = np.empty((resamples, units), dtype=np.float32)
+    for row in draws:
+        row[:] = np.bincount(random.integers(units, size=units), minlength=units)
+    return draws, np.sqrt(units / random.chisquare(units - 1, resamples))
+
+
+def _seed_noise(scores: Floats, resamples: int, random: np.random.Generator) -> Floats:
+    """How far the mean of these scores may lie from the mean over all seeds."""
+    error = float(scores.std(ddof=1) / np.sqrt(len(scores)))
+    return error * random.standard_t(len(scores) - 1, resamples)
+
+
+def _margin(noise: Floats, level: float) -> float:
+    return float(np.quantile(np.abs(noise), level, method="higher"))
