@@ -1,0 +1,59 @@
+"""Facts in, a knowledge base out."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nerbench.errors import NerbenchError
+from nerbench.knowledge.base import FORMAT, MANIFEST, VERSION
+from nerbench.knowledge.entities import find_owners, write_entities
+from nerbench.knowledge.facts import Facts, Findings, Reader
+from nerbench.knowledge.name_index import distinct_names, write_name_index, write_spellings
+from nerbench.knowledge.spool import Spool
+from nerbench.knowledge.word_index import write_word_index
+from nerbench.storage import content_key, sha256, write_manifest
+
+#: A gazetteer's number is stored in 16 bits, and features have a column for each.
+MAX_GAZETTEERS = 1000
+
+
+def build(
+    folder: Path,
+    readers: Iterable[Reader],
+    language: str,
+    announce: Callable[[str], object] = lambda step: None,
+) -> None:
+    """Fill the empty `folder`. Facts wait on disk, so memory follows the size of the result."""
+    with TemporaryDirectory(dir=folder) as scratch:
+        facts, findings = Spool(Path(scratch, "facts")), Findings()
+        facts.add(Facts().batch())  # So that every column exists.
+        for reader in readers:
+            for batch in reader(findings):
+                facts.add(batch)
+            if len(set(findings.classes.values())) > MAX_GAZETTEERS:
+                raise NerbenchError(
+                    f"the sources have more than {MAX_GAZETTEERS} lists and types.\n"
+                    "Check that the type column holds types, or join the smaller lists."
+                )
+        announce("typing entities")
+        owners = find_owners(facts, findings.classes)
+        if not owners.gazetteers:
+            raise NerbenchError(
+                "the sources have no entity of a type that the type mapping names.\n"
+                "Add the files that hold types and classes, or check --types and --language."
+            )
+        popularity = write_entities(folder, facts, owners)
+        announce("indexing names")
+        names = distinct_names(facts, owners, Path(scratch))
+        write_spellings(folder, names, owners)
+        write_name_index(folder, names, owners, popularity)
+        announce("counting words")
+        words = write_word_index(folder, facts, names, owners)
+    about: dict[str, object] = {
+        "language": language,
+        "gazetteers": owners.gazetteers,
+        "terms": findings.terms,
+    }
+    about["name_words"] = words
+    about["contents"] = content_key(about, {file.name: sha256(file) for file in folder.iterdir()})
+    write_manifest(folder / MANIFEST, FORMAT, VERSION, about)

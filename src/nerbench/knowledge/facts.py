@@ -1,0 +1,125 @@
+"""What every source is turned into: batches of flat facts about ids.
+
+An id is any string. Sources that use the same id describe the same entity, so each uses the
+Wikipedia title where it knows one. A list of names is an id too, which is never linked to.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from nerbench.knowledge.tables import Array, pack_lines
+
+#: Facts as arrays, with ids hashed, which are cheap to send between processes and to store.
+Batch = dict[str, Array]
+#: Names that a reader gathers before it yields a batch.
+BATCH_NAMES = 200_000
+#: Links kept for each entity. A page's first links are those that say what it is about.
+MAX_LINKS = 50
+
+
+class Gazetteer(NamedTuple):
+    """A named list. Those without a type, such as job titles, hold words that are not names."""
+
+    name: str
+    type: str | None
+
+
+@dataclass
+class Findings:
+    """What readers learn besides facts."""
+
+    #: The gazetteer of each class and its subclasses. An entity gets the first that fits.
+    classes: dict[str, Gazetteer] = field(default_factory=dict)
+    #: The terms of use of each source.
+    terms: dict[str, str] = field(default_factory=dict)
+
+    def declare(self, gazetteer: Gazetteer) -> str:
+        """A class whose members go into `gazetteer`."""
+        name = f"gazetteer:{gazetteer.type}:{gazetteer.name}"
+        self.classes[name] = gazetteer
+        return name
+
+
+Reader = Callable[[Findings], Iterable[Batch]]
+
+
+@dataclass
+class Facts:
+    """A batch while it is gathered."""
+
+    #: (id, name, whether it is the main name, how many links had it as their anchor)
+    names: list[tuple[str, str, bool, float]] = field(default_factory=list)
+    classes: list[tuple[str, str]] = field(default_factory=list)
+    subclasses: list[tuple[str, str]] = field(default_factory=list)
+    links: list[tuple[str, str]] = field(default_factory=list)
+    #: (another id of an entity, its main id)
+    same: list[tuple[str, str]] = field(default_factory=list)
+    #: As `same`, but only for an id that is not an entity in its own right.
+    redirects: list[tuple[str, str]] = field(default_factory=list)
+    #: On the scale of a count of incoming links.
+    popularity: list[tuple[str, float]] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)
+    #: For Equation 1, the number of documents that link each word key, and that hold it.
+    linked: Counter[str] = field(default_factory=Counter)
+    present: Counter[str] = field(default_factory=Counter)
+
+    def add_entity(
+        self,
+        entity: str,
+        names: Iterable[str],
+        classes: Iterable[str],
+        popularity: float = 0,
+        links: Sequence[str] = (),
+    ) -> None:
+        """Describe an entity, whose main name is the first."""
+        self.names += [(entity, name, not rank, 0) for rank, name in enumerate(names)]
+        self.classes += [(entity, name) for name in classes]
+        self.links += [(entity, target) for target in links[:MAX_LINKS]]
+        if popularity:
+            self.popularity.append((entity, popularity))
+
+    def add_list(self, declared: str, names: Iterable[str]) -> None:
+        """Put names that stand for no particular entity in a declared gazetteer."""
+        self.lists.append(declared)
+        self.classes.append((declared, declared))
+        self.names += [(declared, name, False, 0) for name in names]
+
+    def batch(self) -> Batch:
+        """The facts as arrays."""
+        pairs = {
+            kind: hashed(chain.from_iterable(getattr(self, kind))).reshape(-1, 2)
+            for kind in ("classes", "subclasses", "links", "same", "redirects")
+        }
+        return pairs | {
+            "name_ids": hashed(row[0] for row in self.names),
+            "names": pack_lines([" ".join(row[1].split()) for row in self.names]),
+            "main": np.array([row[2] for row in self.names], dtype=bool),
+            "anchors": np.array([row[3] for row in self.names], dtype=np.float32),
+            "popular_ids": hashed(row[0] for row in self.popularity),
+            "popularity": np.array([row[1] for row in self.popularity], dtype=np.float32),
+            "lists": hashed(self.lists),
+            "words": pack_lines(list(self.present)),
+            "present": np.array(list(self.present.values()), dtype=np.float32),
+            "linked": np.array([self.linked[word] for word in self.present], dtype=np.float32),
+        }
+
+
+def hashed(ids: Iterable[str]) -> Array:
+    """A 64-bit number for each id, the same in every process."""
+    listed = list(ids)
+    digests = {
+        text: blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in set(listed)
+    }
+    return np.frombuffer(b"".join([digests[text] for text in listed]), dtype="<i8")
+
+
+def wikipedia_id(title: str) -> str:
+    """The id of the entity that a Wikipedia page is about."""
+    title = " ".join(title.replace("_", " ").split())
+    return f"wikipedia:{title[:1].upper()}{title[1:]}"

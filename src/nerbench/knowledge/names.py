@@ -1,0 +1,79 @@
+"""One spelling for names and corpus tokens, however each was tokenised.
+
+The *form* of a text has no accents or full stops, and has spaces around punctuation, so that
+"St. John's" and the tokens `St.`, `John`, `'s` agree. It keeps case and hyphens.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Where a word stands in a name: at the beginning, inside, last, or as the whole unit.
+POSITIONS = "BILU"
+#: Shorter words keep their case, so that "US" is not "us".
+FOLDED_LENGTH = 4
+#: Anything longer is a description. Systematic names of chemicals come near it.
+MAX_NAME_CHARACTERS = 1000
+
+_DROPPED = re.compile("[.\u0300-\u036f\u00ad\u200b\ufeff\ud800-\udfff]")
+_SEPARATE = re.compile(r'[,&():;!?"+\u3040-\u30ff\u3400-\u9fff]')  # Kana and Han have no spaces.
+_POSSESSIVE = re.compile(r"'(?=[sS]\b)")
+_JOINERS = re.compile(r"[-'/_\u2010-\u2015]")
+_BRACKETED = re.compile(r"\s+\([^()]*\)$")
+_TOKEN = re.compile(r"""['\u2019]s\b|[,():;!?"]|(?:(?!['\u2019]s\b)[^\s,():;!?"])+""")
+
+
+def forms_of(texts: Sequence[str]) -> list[str]:
+    """The form of each text. They are rewritten as one string, which is many times faster."""
+    joined = "\n".join([text.replace("\n", " ") for text in texts])
+    joined = _DROPPED.sub("", unicodedata.normalize("NFKD", joined)).replace("\u2019", "'")
+    return _lines(_POSSESSIVE.sub(" '", _SEPARATE.sub(r" \g<0> ", joined)), len(texts))
+
+
+def phrases_of(forms: Sequence[str]) -> list[str]:
+    """The forms with spaces for hyphens and apostrophes, as whole names are compared."""
+    return _lines(_JOINERS.sub(" ", "\n".join(forms)), len(forms))
+
+
+def _lines(joined: str, count: int) -> list[str]:
+    return [" ".join(line.split()) for line in joined.split("\n")] if count else []
+
+
+def name_key(phrase: str) -> str:
+    """A phrase as the trie of names holds it. The space ends a prefix at the end of a word."""
+    return f"{phrase.casefold()} "
+
+
+def word_key(form: str) -> str:
+    """A word as the trie of words holds it."""
+    return form.casefold() if len(form) >= FOLDED_LENGTH else form
+
+
+def case_marks(phrases: Iterable[str]) -> NDArray[np.uint16]:
+    """Checksums that tell apart the phrases of one key, which differ only in case."""
+    return np.array([zlib.crc32(phrase.encode()) & 0xFFFF for phrase in phrases], dtype=np.uint16)
+
+
+def positions(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The index in POSITIONS of each word of the joined names, which have these `lengths`."""
+    ends = np.cumsum(lengths)
+    found = np.full(int(lengths.sum()), POSITIONS.index("I"))
+    found[ends - lengths] = POSITIONS.index("B")
+    found[ends - 1] = np.where(lengths == 1, POSITIONS.index("U"), POSITIONS.index("L"))
+    return found
+
+
+def unqualified(name: str, *, place: bool) -> str:
+    """A name as running text has it: "Alien (film)" is "Alien" and "Paris, Texas" is "Paris"."""
+    if name.endswith(")"):
+        name = _BRACKETED.sub("", name)
+    return name.partition(", ")[0] if place else name
+
+
+def tokens_of(name: str) -> list[str]:
+    """A name cut as corpora usually cut it, with its spelling untouched."""
+    return _TOKEN.findall(name)
