@@ -29,6 +29,7 @@ class _Grid:
     #: The line of each document marker, and the name that it gives.
     markers: dict[int, str | None]
     separator: str
+    width: int
     titles: int
     comments: int
 
@@ -51,7 +52,7 @@ def read_columns(source: Source, text: str, *readings: Reading) -> None:
         mentions = _mentions(rows, columns if reading.options.labelled else (), bounds, reading)
         unset = (repeat(None), repeat(()), repeat(None))
         sentences = tuple(map(Sentence, tokens, mentions, properties, *unset, ids))
-        stem = source.name.with_suffix("").as_posix()
+        stem = source.stem
         segmented = bool(grid.markers) or layout.document is not None
         for number, (first, last) in enumerate(pairwise(cuts)):
             name = names[number] or (f"{stem}-{number + 1}" if segmented else stem)
@@ -96,7 +97,11 @@ def _sort_rows(table: Table, separator: str, options: ReadOptions, *, pair: bool
     if len(uneven):
         raise _ragged(rows[uneven[:1]], width, separator)
     markers = dict(sorted(markers.items()))
-    return _Grid(rows, layout, markers, separator, top or 0, len(comments)) if len(rows) else None
+    return (
+        _Grid(rows, layout, markers, separator, width, top or 0, len(comments))
+        if len(rows)
+        else None
+    )
 
 
 def _check_labels(rows: Table, layout: Layout, options: ReadOptions, *, pair: bool) -> None:
@@ -177,5 +182,7 @@ def _describe(grid: _Grid, labels: tuple[int, ...], reading: Reading) -> None:
     roles |= dict(zip(("label", "nested label"), labels, strict=False))
     reading.how["separator"] = grid.separator
     reading.how |= {f"{role} column": str(i + 1) for role, i in roles.items() if i is not None}
+    if unused := sorted(set(range(grid.width)) - set(roles.values())):
+        reading.how["unused columns"] = ", ".join(str(index + 1) for index in unused)
     reading.note("title lines skipped", grid.titles)
     reading.note("comment lines skipped", grid.comments)

@@ -19,10 +19,11 @@ def write_conll(
     documents: Sequence[Document],
     encoding: Encoding = Encoding.BIO,
     predicted: Sequence[Document] | None = None,
+    separator: str | None = None,
 ) -> None:
     """Write token, POS if there is one, and label; or token, gold and `predicted` label."""
     with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(conll_blocks(documents, encoding, predicted))
+        file.writelines(conll_blocks(documents, encoding, predicted, separator))
 
 
 def conll_blocks(
@@ -53,7 +54,7 @@ def conll_blocks(
     for document in documents:
         if document.segmented:
             yield f"{marker}\n\n"
-        for sentence in document.sentences:
+        for sentence in (sentence for sentence in document.sentences if sentence.tokens):
             yield "\n".join(rows[start : (start := start + len(sentence.tokens))]) + "\n\n"
 
 
@@ -68,6 +69,7 @@ def conll_losses(documents: Sequence[Document], encoding: Encoding) -> Counter[s
         losses["nested or overlapping mentions left out"] += len(sentence.mentions) - len(flat)
         losses["adjacent mentions run together"] += len(set(flat) - set(kept))
         losses["mentions that tokens cannot express left out"] += len(sentence.unaligned)
+        losses["empty sentences left out"] += not sentence.tokens
         if _BREAK.search("".join(sentence.tokens)):
             broken = sum(bool(_BREAK.search(token)) for token in sentence.tokens)
             losses["tokens with a tab or line break, written as a space"] += broken

@@ -1,34 +1,63 @@
-"""Recognising the format of a file, and handing it to its reader."""
+"""Recognising the format of a file from how it starts."""
 
-from os import PathLike
-from pathlib import Path
+import re
+from typing import Any
 
-from nerbench.corpus.formats.columns import read_columns
-from nerbench.corpus.formats.jsonl import read_jsonl
-from nerbench.corpus.formats.reading import Reading, ReadOptions
-from nerbench.corpus.formats.records import parse_records
-from nerbench.corpus.formats.sources import sources_of
+from nerbench.corpus.formats.exports import SPAN_KEYS
+from nerbench.corpus.formats.huggingface import TOKEN_KEYS
+from nerbench.corpus.formats.reading import Place
+from nerbench.corpus.formats.records import first_key, parse_records
+from nerbench.corpus.formats.sources import Source
 
-FORMATS = ("conll", "jsonl")
-
-
-def read(path: str | PathLike[str], options: ReadOptions | None = None) -> Reading:
-    reading = Reading(options or ReadOptions())
-    for source in sources_of(Path(path), reading.options.members):
-        text = source.text(reading.options.charset)
-        reading.how["format"] = "jsonl" if text.startswith('{"') else "conll"
-        if text.startswith('{"'):
-            read_jsonl(parse_records(source.path, text), reading)
-        else:
-            read_columns(source, text, reading)
-    return reading
+_HEAD = 2**14
+_OPENINGS = {
+    "json": r"""(\[\s*)?\{\s*["']\w[^\n]*?["']\s*:|\[\s*\[\s*"|\[\s*\]\s*\Z|\[".*"\s*,\s*\{""",
+    "conll2012": r"#begin document|\S+\s+\d+\s+0\s+\S+\s+\S+\s+\(TOP",
+    "ontonotes": r"<DOC\s+DOCNO\s*=",
+    "drugner": r"<\?xml\s|<!DOCTYPE\s|<document(\s+\w+=|>\s*<)",
+    "muc": r"(?i:<DOC>\s*<)|(?s:.*?<(ENAMEX|TIMEX|NUMEX)\s+TYPE\s*=)",
+}
 
 
-def read_pair(
-    path: str | PathLike[str], options: ReadOptions | None = None
-) -> tuple[Reading, Reading]:
-    options = options or ReadOptions()
-    gold, predicted = Reading(options), Reading(options)
-    for source in sources_of(Path(path), options.members):
-        read_columns(source, source.text(options.charset), gold, predicted)
-    return gold, predicted
+def recognise(source: Source, text: str, *, labelled: bool) -> str:
+    """The name of the text's format. What is no other is taken for columns."""
+    head = text[:_HEAD].lstrip()
+    name = next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "conll")
+    if name != "json":
+        return name
+    # Tools leave out the list of mentions where it is empty, so the first record may not tell.
+    for record in parse_records(source, text):
+        if found := _shape(record.value):
+            return found
+    if labelled and re.search(r"\w", text):
+        raise Place(source.path).error(
+            "no record in this JSON has annotations of a known shape.",
+            f'Records need "text" with one of {", ".join(SPAN_KEYS)}; or "tokens" with "ner_tags".',
+        )
+    return "spacy"
+
+
+def _shape(record: Any) -> str | None:
+    if not isinstance(record, dict):
+        return "spacy"
+    if "sentences" in record:
+        return "jsonl"
+    if isinstance(record.get("data"), dict):
+        return "labelstudio"
+    tokens = _first(record, TOKEN_KEYS)
+    if {"answer", "_input_hash"} & record.keys() or isinstance(tokens, dict):
+        return "prodigy"
+    span = _first(record, SPAN_KEYS)
+    if isinstance(tokens, str) and not ("text" in record and isinstance(span, list | dict)):
+        return "huggingface"
+    if isinstance(span, dict):
+        return "doccano" if "start_offset" in span else "spacy"
+    if span is not None:
+        return "doccano" if first_key(record, SPAN_KEYS) in ("label", "labels") else "spacy"
+    return None
+
+
+def _first(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    """The first item of the list under any of the keys."""
+    values = record[key] if (key := first_key(record, keys)) else None
+    return values[0] if values and isinstance(values, list) else None

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from nerbench.corpus.documents import Document, Mention, Sentence, UnalignedMention
-from nerbench.corpus.formats.reading import Place, Reading
-from nerbench.corpus.formats.records import Records, checked, field, items, record_id, shape_errors
+from nerbench.corpus.formats.reading import Reading
+from nerbench.corpus.formats.records import Record, checked, field, items
 from nerbench.storage import atomic_path
 
 #: A line without "version" has version 1, so that plain documents keep their simple shape.
@@ -48,31 +48,24 @@ def _given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def read_jsonl(records: Records, reading: Reading) -> None:
-    """Read what `write_jsonl` writes."""
-    for number, (place, record) in enumerate(records, 1):
-        with shape_errors(place):
-            document = _document(record, place, number)
-        reading.add(document if reading.options.labelled else document.without_mentions(), place)
-
-
-def _document(record: Any, place: Place, number: int) -> Document:
-    if (version := field(record, "version", int, 1)) > VERSION:
+def read_jsonl(record: Record, reading: Reading) -> None:
+    """Read one line of what `write_jsonl` writes."""
+    value = record.value
+    if (version := field(value, "version", int, 1)) > VERSION:
         cause = f"format version {version} is newer than this release reads ({VERSION})."
-        raise place.error(cause, "Upgrade nerbench.")
-    return Document(
-        record_id(record, place, number),
-        tuple(map(_sentence, field(record, "sentences", list))),
-        field(record, "text", str, None),
-        field(record, "part", str, None),
-        field(record, "segmented", bool, True),
+        raise record.place.error(cause, "Upgrade nerbench.")
+    document = Document(
+        record.id,
+        tuple(map(_sentence, field(value, "sentences", list))),
+        field(value, "text", str, None),
+        field(value, "part", str, None),
+        field(value, "segmented", bool, True),
     )
+    reading.add(document if reading.options.labelled else document.without_mentions(), record.place)
 
 
 def _sentence(record: Any) -> Sentence:
     tokens = items(record, "tokens", str)
-    if not tokens:
-        raise ValueError("a sentence has no tokens")
     mentions = tuple(Mention(*_span(m, len(tokens))) for m in field(record, "mentions", list, ()))
     columns = field(record, "properties", dict, {})
     properties = {name: items(columns, name, str, len(tokens)) for name in columns}

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from nerbench.corpus.documents import Document, Mention
 from nerbench.corpus.encodings import Encoding, Integers
 from nerbench.corpus.labels import LabelError, decode_labels
 from nerbench.corpus.limits import MAX_SENTENCE
+from nerbench.corpus.tokenizer import Tokenizer
 from nerbench.errors import InputError
 
 
@@ -65,6 +67,8 @@ class Reading:
 
     options: ReadOptions = field(default_factory=ReadOptions)
     documents: list[Document] = field(default_factory=list)
+    #: Every file that was looked at.
+    files: list[str] = field(default_factory=list)
     #: What was recognised or set, such as "format" and "label column", for people to read.
     how: dict[str, str] = field(default_factory=dict)
     #: The label encoding, where the format has labels.
@@ -74,6 +78,12 @@ class Reading:
     notes: Counter[str] = field(default_factory=Counter)
     _paths: list[str] = field(default_factory=list, repr=False)
     _lines: list[int | None] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """For the formats that hold raw text."""
+        self.how["tokenizer"] = self.options.language
+        return Tokenizer(self.options.language)
 
     def place(self, sentence: int) -> Place:
         """Where a sentence starts. Sentences count from 0, through all the documents."""

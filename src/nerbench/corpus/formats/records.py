@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
-from nerbench.corpus.formats.reading import Place
+from nerbench.corpus.formats.reading import Place, Reading
+from nerbench.corpus.formats.sources import Source
 
-Records = list[tuple[Place, Any]]
 _Kind = type | tuple[type, ...]
 
 _REQUIRED: Any = object()
@@ -20,10 +19,30 @@ _ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*[\[{\]]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def parse_records(path: str, text: str) -> Records:
-    """Each record, with the line where it starts."""
-    records: Records = []
-    decoder, line, counted = json.JSONDecoder(), 1, 0
+class Record(NamedTuple):
+    """One value of a JSON file."""
+
+    place: Place
+    value: Any
+    #: Its own id, or one made from its file and position.
+    id: str
+
+
+def by_record(read: Callable[[Record, Reading], None]) -> Callable[[Source, str, Reading], None]:
+    """A reader of files, made from a reader of one record."""
+
+    def read_file(source: Source, text: str, reading: Reading) -> None:
+        for record in parse_records(source, text):
+            with shape_errors(record.place):
+                read(record, reading)
+
+    return read_file
+
+
+def parse_records(source: Source, text: str) -> Iterator[Record]:
+    """Each record in turn."""
+    path, stem, decoder = source.path, source.stem, json.JSONDecoder()
+    number, line, counted = 0, 1, 0
     in_array = bool(_ARRAY_OF_RECORDS.match(text))
     at = _skip(text, text.index("[") + 1 if in_array else 0)
     while at < len(text) and not (in_array and text[at] == "]"):
@@ -40,13 +59,13 @@ def parse_records(path: str, text: str) -> Records:
             raise place.error("a \\u escape stands for half of a character.") from None
         except (RecursionError, ValueError):
             raise place.error("the JSON is nested too deeply, or has a vast number.") from None
-        records.append((place, record))
+        name, number = record.get("id") if isinstance(record, dict) else None, number + 1
+        yield Record(place, record, f"{stem}-{number}" if name is None else str(name))
         at = _skip(text, end)
         if in_array and text.startswith(",", at):
             at = _skip(text, at + 1)
     if in_array and text[at:].strip() != "]":
         raise Place(path, line).error("not valid JSON: the file does not end where its array does.")
-    return records
 
 
 def _skip(text: str, at: int) -> int:
@@ -96,7 +115,7 @@ def items(record: Any, name: str, kind: _Kind, length: int | None = None) -> tup
     return tuple(values)
 
 
-def record_id(record: Any, place: Place, number: int) -> str:
-    """The record's own id, or one made from its file and position."""
-    name = record.get("id") if isinstance(record, dict) else None
-    return f"{PurePath(place.path).stem}-{number}" if name is None else str(name)
+def first_key(record: Any, keys: Sequence[str]) -> str | None:
+    """The first of the keys under which the record has something."""
+    checked(record, dict, "each record")
+    return next((key for key in keys if record.get(key) is not None), None)

@@ -35,6 +35,11 @@ class Source:
     name: PurePosixPath
     load: Callable[[], bytes]
 
+    @property
+    def stem(self) -> str:
+        """The name without its suffix, which names documents that have no id of their own."""
+        return (self.name.parent / self.name.stem).as_posix()
+
     def verbatim(self, charset: str) -> str:
         """The text with its line ends and byte order mark, which offsets may count."""
         data = self.load()
@@ -48,6 +53,9 @@ class Source:
             raise self._not_text(charset, line) from None
         if "\0" in text:
             raise self._not_text(charset, text.count("\n", 0, text.index("\0")) + 1)
+        if len(text) == len(data) and not data.isascii() and _is_utf8(data):
+            cause = f"this file is UTF-8, and reading it as {charset} would garble its letters."
+            raise InputError(self.path, cause, remedy="Set data.charset or --charset to utf-8.")
         return text
 
     def text(self, charset: str) -> str:
@@ -65,9 +73,8 @@ class Source:
         return InputError(self.path, f"not valid {charset.upper()}.", line=line, remedy=remedy)
 
 
-def is_collection(path: Path) -> bool:
-    """Whether the path is a folder, an archive, or a place inside an archive."""
-    return path.is_dir() or _archive_of(path) is not None
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
 def sources_of(path: Path, members: str | None = None) -> list[Source]:

@@ -51,11 +51,24 @@ _WHOLE = (
 )
 
 
+#: Punctuation that has lost the space after it: "the end.Next day", "drugs:aspirin".
+_RUN_ON = r"(?<=[a-z]{2})(?:\.(?=[A-Z][a-z])|:(?=[A-Za-z]))"
+#: Technical prose hangs these on a name, which its corpora then mark alone: "cocaine-induced".
+_MODIFIERS = {
+    "en": (
+        "associated binding containing deficient dependent derived evoked induced like mediated "
+        "related resistant sensitive specific stimulated treated type"
+    )
+}
+
+
 class Conventions(NamedTuple):
     """One language's rules."""
 
     #: Each matches characters that stay in one token, though Unicode would divide them.
     whole: tuple[re.Pattern[str], ...]
+    #: Matches punctuation that is a token, even between letters.
+    apart: re.Pattern[str]
     #: Matches the start of a token that Unicode would join to the word before it.
     clitics: re.Pattern[str]
     #: Words that show that the abbreviation before them ended a sentence.
@@ -67,11 +80,13 @@ def conventions_of(language: str) -> Conventions:
     words = f"{_EVERYWHERE} {_ABBREVIATIONS.get(language, '')}".split()
     capitals = [word.upper() for word in _EVERYWHERE.split() if word not in ("Ms", "Mt", "Sr")]
     ordinals = [r"\d\d?"] * (language in _DOTTED_ORDINALS)
-    initial = "[A-ZÀ-ÖØ-ÞΑ-ΩА-Я]"  # noqa: RUF001
+    initial = "[A-ZÀ-ÖØ-ÞΑ-ΩА-Я]"
     short = "|".join([*words, *capitals, *ordinals, initial])
     abbreviation = rf"(?<![\w.&-])(?:{short})\.(?![\w.])"
+    hyphens = [rf"-(?={word}\b)" for word in _MODIFIERS.get(language, "").split()]
     return Conventions(
         tuple(map(re.compile, (*_WHOLE, abbreviation))),
+        re.compile("|".join([_RUN_ON, *hyphens])),
         re.compile(_CLITICS.get(language, "(?!)"), re.IGNORECASE),
         frozenset(_OPENERS.get(language, "").split()),
     )

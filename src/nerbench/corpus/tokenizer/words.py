@@ -1,6 +1,5 @@
 """Dividing a run of characters without spaces into tokens."""
 
-import re
 import unicodedata
 from itertools import accumulate, pairwise
 
@@ -8,8 +7,6 @@ from icu4py.breakers import WordBreaker
 
 from nerbench.corpus.tokenizer.conventions import Conventions
 
-#: A stop that has lost the space after it: "the end.Next day".
-_RUN_ON = re.compile(r"(?<=[a-z]{2})\.(?=[A-Z][a-z])")
 _REMEMBERED_RUNS = 2**16
 _REMEMBERED_LENGTH = 32
 
@@ -34,10 +31,13 @@ class Words(dict[str, tuple[str, ...]]):
         if len(ends) == 1 and run.isalpha():
             return (run,)
         shape = run if run.isascii() else "".join(map(_mark_as_letter, run))
-        ends.update(at for match in _RUN_ON.finditer(shape) for at in match.span())
         for pattern in self._conventions.whole:
             for match in pattern.finditer(shape):
                 ends.difference_update(range(match.start() + 1, match.end()))
+        if "@" not in run and "//" not in run:  # Addresses stay whole.
+            ends.update(
+                at for mark in self._conventions.apart.finditer(shape) for at in mark.span()
+            )
         for match in self._conventions.clitics.finditer(shape):
             ends.difference_update(range(*match.span()))
             ends.add(match.start())

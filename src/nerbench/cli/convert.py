@@ -1,0 +1,103 @@
+"""`nerbench convert`: a corpus in any format, written as CoNLL, JSONL or a DrugNER submission."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from nerbench.cli.options import add_read_options, read_options
+from nerbench.corpus.documents import sentences_of
+from nerbench.corpus.encodings import Encoding
+from nerbench.corpus.formats import Reading, read
+from nerbench.corpus.formats.conll import conll_losses, write_conll
+from nerbench.corpus.formats.jsonl import write_jsonl
+from nerbench.corpus.formats.submission import with_task_text, write_submission
+from nerbench.errors import InputError, NerbenchError
+
+_TARGETS = ("conll", "jsonl", "drugner")
+#: Suffixes that promise something other than what is written here.
+_FOREIGN = (".ann", ".bz2", ".csv", ".gz", ".json", ".spacy", ".xlsx", ".xml", ".xz", ".zip")
+
+
+def main(arguments: list[str]) -> int:
+    """Convert one corpus, and say what did not carry over."""
+    given = _parser().parse_args(arguments)
+    output: Path = given.output.expanduser()
+    target, encoding = _target(given), Encoding.parse(given.encoding or "bio")
+    reading = read(given.input, replace(read_options(given), labelled=not given.unlabelled))
+    documents, losses = reading.documents, Counter[str]()
+    if not (sentences := sentences_of(documents)):
+        raise InputError(given.input, "it holds no sentences.", remedy="\n".join(reading.remarks()))
+    _protect(output, reading.files)
+    if target == "jsonl":
+        write_jsonl(output, documents)
+    elif target == "conll":
+        losses = conll_losses(documents, encoding)
+        write_conll(
+            output, documents, encoding, separator="\t" if output.suffix == ".tsv" else None
+        )
+    else:
+        task = read(given.text) if given.text else Reading()
+        _protect(output, task.files)
+        write_submission(output, with_task_text(reading, task) if given.text else documents)
+
+    mentions = sum(len(sentence.mentions) + len(sentence.unaligned) for sentence in sentences)
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console.print(
+        f"Read {len(documents):,} documents, {len(sentences):,} sentences and "
+        f"{mentions:,} mentions as {reading.how['format']}."
+    )
+    for remark in [*reading.remarks(), *(f"{loss}: {count:,}" for loss, count in losses.items())]:
+        console.print(f"  {remark}", style="yellow")
+    console.print(f"Wrote {output} as {target}{f' ({encoding})' * (target == 'conll')}.")
+    return 0
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="nerbench convert",
+        description="Convert a corpus to CoNLL columns, to JSONL, which loses nothing, "
+        "or to a DrugNER submission.",
+    )
+    parser.add_argument("input", metavar="IN", help="a file, folder or archive in any format")
+    parser.add_argument("output", metavar="OUT", type=Path, help="the file to write")
+    parser.add_argument(
+        "--to", choices=_TARGETS, help="default: jsonl if OUT ends in .jsonl, and otherwise conll"
+    )
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of the labels written: io, iob1, bio (default) or bilou"
+    )
+    parser.add_argument(
+        "--text", metavar="XML", help="for --to drugner: the task's files, if IN has no offsets"
+    )
+    parser.add_argument("--unlabelled", action="store_true", help="convert the text alone")
+    add_read_options(parser)
+    return parser
+
+
+def _target(given: Namespace) -> str:
+    suffix = given.output.suffix.lower()
+    if given.to is None and suffix in _FOREIGN:
+        remedy = f"Name it .conll or .jsonl, or choose with --to: {', '.join(_TARGETS)}."
+        raise InputError(given.output, f"convert does not write {suffix} files.", remedy=remedy)
+    target: str = given.to or ("jsonl" if suffix in (".jsonl", ".ndjson") else "conll")
+    for option, needed in (("encoding", "conll"), ("text", "drugner")):
+        if getattr(given, option) and target != needed:
+            raise NerbenchError(f"--{option} does not apply to {target}.\nIt is for --to {needed}.")
+    return target
+
+
+def _protect(output: Path, inputs: Iterable[str]) -> None:
+    """Refuse to replace an input, the archive that holds one, or anything but a plain file."""
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise InputError(output, "this is not a file.", remedy="Name the file to write.")
+    places = {place for path in map(Path, inputs) for place in (path, *path.parents)}
+    if any(place.is_file() and place.samefile(output) for place in places):
+        raise InputError(
+            output, "this is an input, which is never overwritten.", remedy="Choose another name."
+        )

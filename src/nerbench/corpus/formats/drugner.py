@@ -1,0 +1,96 @@
+"""The XML of the DDI corpus, which the DrugNER task of SemEval-2013 used."""
+
+import io
+import re
+from xml.sax import ContentHandler, SAXParseException
+from xml.sax.xmlreader import AttributesImpl
+
+from nerbench.corpus.documents import Document, Sentence
+from nerbench.corpus.formats.annotations import Annotation, annotated
+from nerbench.corpus.formats.reading import Place, Reading
+from nerbench.corpus.formats.sources import Source
+from nerbench.corpus.limits import MAX_NESTING
+
+#: Ends each sentence in a document's text. XML cannot hold it, so it shows where one starts.
+SENTENCE_END = "\f"
+_OFFSETS = re.compile(r"\d{1,9}-\d{1,9}(;\d{1,9}-\d{1,9})*")
+_PART = re.compile("MedLine|DrugBank")
+
+
+def read_drugner(source: Source, text: str, reading: Reading) -> None:
+    """Read each <document>, keeping the file's sentences."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.sax import parse  # It imports urllib, which no other format should wait for.
+
+    handler = _Handler(source, reading)
+    try:
+        parse(io.StringIO(text), handler)
+    except SAXParseException as error:
+        place = Place(source.path, error.getLineNumber())
+        raise place.error(f"not valid XML: {error.getMessage()}.") from None
+    except DefusedXmlException:
+        cause = "the file declares XML entities or refers to other files, which are never read."
+        raise handler.place.error(cause, "Remove its DOCTYPE.") from None
+
+
+class _Handler(ContentHandler):
+    def __init__(self, source: Source, reading: Reading) -> None:
+        super().__init__()
+        self._source, self._reading = source, reading
+        self._open: list[str] = []
+        self._begin(source.stem)
+
+    @property
+    def place(self) -> Place:
+        return Place(self._source.path, self._locator.getLineNumber())  # type: ignore[attr-defined]
+
+    def _begin(self, name: str) -> None:
+        self._id, self._origin, self._length = name, 0, 0
+        self._texts: list[str] = []
+        self._sentences: list[Sentence] = []
+        self._lines: list[int] = []
+        self._annotations: list[Annotation] = []
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
+        if len(self._open) >= MAX_NESTING:
+            raise self.place.error(f"elements are nested beyond the limit of {MAX_NESTING}.")
+        parent = {"sentence": "document", "entity": "sentence"}.get(name)
+        if parent and self._open[-1:] != [parent]:
+            raise self.place.error(f"<{name}> is not inside <{parent}>.")
+        self._open.append(name)
+        try:
+            if name == "document":
+                self._begin(attrs.get("id") or self._source.stem)
+            elif name == "sentence":
+                self._sentence(attrs["text"], attrs.get("id"))
+            elif name == "entity":
+                self._entity(attrs["charOffset"], attrs["type"], attrs.get("text"))
+        except KeyError as error:
+            raise self.place.error(f"<{name}> has no {error.args[0]}.") from None
+
+    def _sentence(self, text: str, name: str | None) -> None:
+        self._origin, self._length = self._length, self._length + len(text) + 1
+        self._texts.append(text)
+        found = self._reading.tokenizer.sentence(text, self._origin)
+        self._sentences.append(Sentence(found.tokens, offsets=found.offsets, id=name))
+        self._lines.append(self.place.line or 1)
+        self._reading.note("empty sentences kept", not found.tokens)
+
+    def _entity(self, offsets: str, name: str, quote: str | None) -> None:
+        if not _OFFSETS.fullmatch(offsets):
+            raise self.place.error(f'charOffset "{offsets}" does not look like 0-6 or 0-6;12-20.')
+        pairs = [tuple(map(int, fragment.split("-"))) for fragment in offsets.split(";")]
+        fragments = tuple((self._origin + first, self._origin + last + 1) for first, last in pairs)
+        if max(end for _, end in fragments) >= self._length:
+            raise self.place.error(f'charOffset "{offsets}" runs past the end of its sentence.')
+        self._annotations.append(Annotation(fragments, name, self.place, quote))
+
+    def endElement(self, name: str) -> None:  # noqa: N802
+        self._open.pop()
+        if name == "document":
+            text, part = SENTENCE_END.join(self._texts), _PART.search(self._id)
+            misquoted = sum(annotation.misquotes(text) for annotation in self._annotations)
+            self._reading.note("mentions whose quoted text differs, read by offsets", misquoted)
+            document = Document(self._id, tuple(self._sentences), text, part and part[0])
+            document = annotated(document, self._annotations, self._reading)
+            self._reading.add(document, Place(self._source.path), self._lines)
