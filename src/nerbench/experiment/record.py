@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from nerbench.corpus.documents import Document
+from nerbench.corpus.formats import ReadOptions, read
 from nerbench.errors import NerbenchError
+from nerbench.evaluation.mentions import MentionTable
 from nerbench.experiment.artifacts import SHARED
 from nerbench.experiment.keys import Setting, from_text
-from nerbench.experiment.predictions import MentionTable
+from nerbench.experiment.predictions import load_mentions, tagged_with
 from nerbench.experiment.store import Store, mlflow, store_errors
 
 Split = Literal["test", "dev"]
@@ -104,11 +106,11 @@ class Run:
     def mentions(self, split: Split = "test") -> MentionTable:
         """The predicted mentions, as columns."""
         self._scored(split)
-        return MentionTable.load(self._own(PREDICTIONS) / f"{split}.npz")
+        return load_mentions(self._own(PREDICTIONS) / f"{split}.npz")
 
     def predicted(self, split: Split = "test") -> list[Document]:
         """The split with the predicted mentions."""
-        return self.mentions(split).onto(self.gold(split))
+        return tagged_with(self.mentions(split), self.gold(split))
 
     def training_names(self) -> frozenset[str]:
         """The text of every mention that was trained on."""
@@ -144,6 +146,4 @@ def _under(prefix: str, tags: Mapping[str, str]) -> dict[str, str]:
 
 @lru_cache(maxsize=16)
 def _read_gold(path: Path) -> list[Document]:
-    from nerbench.corpus.formats import read
-
-    return list(read(path).documents)
+    return list(read(path, ReadOptions(format="jsonl")).documents)

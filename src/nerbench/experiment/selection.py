@@ -49,14 +49,11 @@ def distinguishing_keys(
     """The keys that were `chosen` and differ, and any others needed to tell the settings apart."""
     deliberate = {*_GROUPS[:2], "seed", *chosen} - {"name"}
     others = sorted({key for one in settings for key in one} - deliberate)
-    kept: list[str] = []
+    kept = [key for key in deliberate if len({one[key] for one in settings if key in one}) > 1]
 
     def groups(keys: list[str]) -> int:
         return len({tuple(one.get(key) for key in keys) for one in settings})
 
-    for key in sorted(deliberate, key=_rank):
-        if len({one[key] for one in settings if key in one}) > 1:
-            kept.append(key)
     for key in sorted(others, key=_rank):
         if groups([*kept, key]) > groups(kept):
             kept.append(key)

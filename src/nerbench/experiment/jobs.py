@@ -1,0 +1,126 @@
+"""A job: the checked settings of one run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, is_dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+from nerbench.corpus.encodings import Encoding
+from nerbench.corpus.settings import DataSettings
+from nerbench.errors import NerbenchError
+from nerbench.experiment.keys import flatten
+from nerbench.experiment.schema import build, plain
+from nerbench.models.protocol import Model, ResourceKind
+
+RESOURCE_KINDS: tuple[ResourceKind, ...] = ("vectors", "clusters", "kb")
+
+#: Keys of `data` that describe a named corpus, and are no choice of the user's.
+_DESCRIPTIVE = {"files", "url", "obtain", "terms", "citation", "name", "home"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """The top-level keys, whose defaults are in conf/config.yaml."""
+
+    encoding: str | None
+    seed: int
+    vectors: tuple[str, ...]
+    clusters: tuple[str, ...]
+    kb: tuple[str, ...]
+    threads: int | None
+    name: str | None
+    save_model: bool
+    force: bool
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise NerbenchError(f"seed is {self.seed}.\nIt must be from 0 to {2**32 - 1}.")
+        if self.threads is not None and self.threads < 1:
+            raise NerbenchError(f"threads is {self.threads}.\nIt must be 1 or more, or null.")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A composed config, whose parts are built and checked when they are first used."""
+
+    config: Mapping[str, Any]
+    #: The name of the chosen model, data and features.
+    choices: Mapping[str, str]
+
+    @cached_property
+    def run(self) -> RunSettings:
+        """The top-level settings."""
+        return build(RunSettings, {k: v for k, v in self.config.items() if k not in self.choices})
+
+    @cached_property
+    def model(self) -> Model:
+        """The system to train."""
+        values = {key: value for key, value in self.config["model"].items() if key != "_target_"}
+        return build(model_class(self.config["model"]), values, "model.")
+
+    @cached_property
+    def data(self) -> DataSettings:
+        """The corpus and how to sample it."""
+        return build(DataSettings, self.config["data"], "data.")
+
+    @property
+    def encoding(self) -> Encoding:
+        """The encoding that is asked for, or else the model's own."""
+        return Encoding.parse(self.run.encoding or self.model.default_encoding)
+
+    @property
+    def resources(self) -> dict[ResourceKind, tuple[str, ...]]:
+        """The resources that the model uses."""
+        return {kind: getattr(self.run, kind) for kind in RESOURCE_KINDS if kind in self.model.uses}
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The whole config, with every default filled in."""
+        model = {"_target_": self.config["model"]["_target_"], **plain(self.model)}
+        run = plain(self.run) | {"encoding": plain(self.encoding)}
+        return {"model": model, "data": plain(self.data), **run}
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """All that can change the run's results, as it is logged."""
+        config = self.shown
+        idle = {"force", *RESOURCE_KINDS} - self.resources.keys()
+        idle |= set() if self.run.name else {"name"}
+        config["data"] = {k: v for k, v in config["data"].items() if k not in _DESCRIPTIVE}
+        return {**self.choices, **flatten({k: v for k, v in config.items() if k not in idle})}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One run to be made, as JSON data that any launcher's worker can read."""
+
+    #: A hash of the settings and of `inputs`.
+    id: str
+    name: str
+    sweep: str | None
+    #: The keys that the user or the sweep set.
+    chosen: list[str]
+    config: Mapping[str, Any]
+    choices: Mapping[str, str]
+    #: The hashes of its "data", "resources", "files" and "code".
+    inputs: Mapping[str, Any]
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The job's settings."""
+        return Setup(self.config, self.choices)
+
+
+def model_class(config: Mapping[str, Any]) -> type[Model]:
+    """The dataclass that a model's config names in `_target_`."""
+    remedy = "It must name a dataclass of settings, as package.module.Class."
+    try:
+        found = resolve_name(config["_target_"])
+    except KeyError:
+        raise NerbenchError(f"the model's config has no _target_.\n{remedy}") from None
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise NerbenchError(f"cannot import {config['_target_']}: {error}.\n{remedy}") from None
+    if not (is_dataclass(found) and hasattr(found, "fit")):
+        raise NerbenchError(f"{config['_target_']} is no model.\n{remedy}")
+    return found  # type: ignore[no-any-return]

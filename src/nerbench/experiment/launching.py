@@ -1,0 +1,121 @@
+"""The process that hands a sweep's unfinished jobs to Hydra's launcher.
+
+It stands apart from the sweep, which therefore outlives a job that crashes the interpreter.
+It is started with the path of a workspace, and ends, workers and all, when its input closes.
+"""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from nerbench.errors import NerbenchError
+from nerbench.experiment.composition import BARE, Composer, config_errors
+from nerbench.experiment.workspace import Workspace
+
+ORDER, FAILURE = "launcher.order", "launcher.failure"
+
+
+def main(folder: str) -> None:
+    """Carry out the order in a workspace, and leave there the cause of any failure."""
+    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
+    workspace = Workspace(Path(folder))
+    try:
+        _launch(workspace, **workspace.get(ORDER))
+    except (NerbenchError, OSError) as error:
+        workspace.put(FAILURE, str(error))
+    except Exception as error:
+        workspace.put(FAILURE, f"the launcher failed with {type(error).__name__}: {error}")
+
+
+def _end_with_the_sweep() -> None:
+    os.read(0, 1)  # Returns when the sweep's process is gone, even by kill -9.
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
+
+
+def _launch(
+    workspace: Workspace, numbers: list[int], overrides: list[str], config_folder: str | None
+) -> None:
+    from nerbench.experiment.store import database_of, tracking_uri
+    from nerbench.experiment.worker import Task
+
+    composer = Composer(config_folder)
+    config = composer.compose([*overrides, *BARE])
+    kind = config.hydra.runtime.choices["hydra/launcher"]
+    if is_slurm(config.hydra) and database_of(tracking_uri()):
+        raise NerbenchError(
+            "jobs on Slurm cannot share a SQLite file safely.\n"
+            'Start "mlflow server" where the nodes reach it, and set MLFLOW_TRACKING_URI.'
+        )
+    missing = _without_finished_run(workspace, numbers)
+    cores, at_once = _share_cores(config, workspace.job(numbers[0]).setup.run.threads)
+    if kind == "joblib":
+        config.hydra.launcher.n_jobs = at_once
+    context = HydraContext(composer.loader, Callbacks(config))
+    with config_errors():
+        launcher = Plugins.instance().instantiate_launcher(context, Task(workspace, cores), config)
+    # submitit_local starts all that it is given at once.
+    size = at_once if kind == "submitit_local" else len(numbers)
+    for first in range(0, len(missing), size):
+        batch = [[*BARE, f"+job={number}"] for number in missing[first : first + size]]
+        for returned in launcher.launch(batch, initial_job_idx=first):
+            _ = returned.return_value  # Raises whatever kept a job from reporting its outcome.
+
+
+def is_slurm(hydra: DictConfig) -> bool:
+    """Whether the launcher in Hydra's settings submits to Slurm."""
+    return str(hydra.launcher._target_).endswith(".SlurmLauncher")
+
+
+def _without_finished_run(workspace: Workspace, numbers: list[int]) -> list[int]:
+    """Give the jobs that have a run their outcome, and return the others."""
+    from nerbench.experiment.recording import sweep_tag
+    from nerbench.experiment.results import finished_runs
+    from nerbench.experiment.store import store_errors
+    from nerbench.experiment.worker import finished, shared_store
+
+    store = shared_store()
+    runs = {run.job: run for run in finished_runs(store)}
+    missing = []
+    for number in numbers:
+        job = workspace.job(number)
+        if job.setup.run.force or not (run := runs.get(job.id)):
+            missing.append(number)
+            continue
+        if job.sweep not in run.sweeps:
+            with store_errors(store.uri):
+                for key, name in sweep_tag(job).items():
+                    store.client.set_tag(run.id, key, name)
+        workspace.end(number, finished(run.id, run.metrics, run.notes, reused=True))
+    return missing
+
+
+def _share_cores(config: DictConfig, threads: int | None) -> tuple[int, int]:
+    """The threads of each job, and how many jobs may run at once on this machine.
+
+    Neither depends on how many jobs remain, so a resumed sweep repeats an undisturbed one.
+    """
+    from joblib import cpu_count, effective_n_jobs
+
+    from nerbench.experiment.running import available_cores
+
+    launcher = config.hydra.launcher
+    if config.hydra.runtime.choices["hydra/launcher"] == "basic":
+        return available_cores(), 1
+    if launcher.get("n_jobs", -1) != -1:
+        workers = effective_n_jobs(launcher.n_jobs)
+        return min(max(cpu_count() // workers, 1), available_cores()), workers
+    cores = launcher.get("cpus_per_task") or 1
+    return cores, max(cpu_count() // (threads or cores), 1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,55 @@
+"""A run's model in MLflow's pyfunc flavour, for its registry and `mlflow models serve`."""
+
+import os
+import tempfile
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+
+from nerbench.experiment.record import Run
+from nerbench.experiment.store import mlflow, store_errors
+from nerbench.models.protocol import Tagger
+from nerbench.shipping import serving
+from nerbench.shipping.about import About
+from nerbench.shipping.export import export_model
+
+ARTIFACT = "pyfunc"
+
+# MLflow would otherwise ship the lock file of whatever project the user happens to be in.
+os.environ.setdefault("MLFLOW_UV_AUTO_DETECT", "false")
+
+
+def save_pyfunc(tagger: Tagger, folder: Path, about: About) -> None:
+    """Write an MLflow model that holds an export, and so no pickle."""
+    from mlflow.models import ModelSignature
+    from mlflow.types import ColSpec, Schema
+
+    plugins = packages_distributions().get(type(tagger).__module__.partition(".")[0], [])
+    with tempfile.TemporaryDirectory() as scratch:
+        export_model(tagger, Path(scratch, "model"), about)
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module=serving.__name__,
+            data_path=str(Path(scratch, "model")),
+            signature=ModelSignature(Schema([ColSpec("string")])),
+            pip_requirements=[
+                f"{name}=={version(name)}" for name in sorted({"nerbench", *plugins})
+            ],
+        )
+
+
+def log_pyfunc(run: Run, tagger: Tagger, about: About, *, register: str | None = None) -> str:
+    """Log the model to its run and, given a name, register a new version. Returns its URI."""
+    store, uri = run.store, f"runs:/{run.id}/{ARTIFACT}"
+    with store_errors(store.uri), tempfile.TemporaryDirectory() as scratch:
+        save_pyfunc(tagger, Path(scratch, ARTIFACT), about)
+        store.artifacts.put(Path(scratch, ARTIFACT), f"{run.id}/artifacts/{ARTIFACT}")
+        if register is None:
+            return uri
+        try:
+            store.client.create_registered_model(register)
+        except mlflow.MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{store.client.get_run(run.id).info.artifact_uri}/{ARTIFACT}"
+        number = store.client.create_model_version(register, source, run.id).version
+    return f"models:/{register}/{number}"

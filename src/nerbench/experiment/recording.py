@@ -1,0 +1,120 @@
+"""Writing a run to MLflow, so that it counts as finished only once all of it is there."""
+
+import getpass
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+from nerbench.errors import NerbenchError
+from nerbench.experiment.jobs import Job
+from nerbench.experiment.keys import safe_name
+from nerbench.experiment.record import VERSION, Tag
+from nerbench.experiment.store import Store, mlflow, store_errors
+from nerbench.models.protocol import Monitor
+
+#: Hears a stage, a step and the number of steps, which is 0 when they are not counted.
+Progress = Callable[[str, int, int], None]
+
+SECONDS_BETWEEN_LOGS = 10
+#: With these, a run's notes fit into the 8,000 characters of an MLflow tag.
+MOST_NOTES, LONGEST_NOTE = 18, 400
+
+
+class Recorder(Monitor):
+    """Keeps what a model reports while it trains, and sends the curves to MLflow now and then."""
+
+    def __init__(self, store: Store, run_id: str, progress: Progress) -> None:
+        self.store, self.run_id, self.progress = store, run_id, progress
+        self.notes: list[str] = []
+        self.measures: dict[str, float] = {}
+        self._unsent: list[mlflow.entities.Metric] = []
+        self._sent_at = time.monotonic()
+
+    def step(self, stage: str, step: int, total: int, values: Mapping[str, float]) -> None:
+        """Add a point to each curve, under curves/STAGE/."""
+        self.progress(stage, step, total)
+        self._queue({_key(f"curves/{stage}/{name}"): v for name, v in values.items()}, step)
+        if time.monotonic() - self._sent_at > SECONDS_BETWEEN_LOGS:
+            with suppress(NerbenchError), store_errors(self.store.uri):  # They can go later.
+                self._send({})
+
+    def measure(self, name: str, value: float) -> None:
+        """Keep a figure to log with the scores."""
+        self.measures[_key(name)] = value
+
+    def note(self, text: str) -> None:
+        """Keep a note, once."""
+        brief = shorten(text, LONGEST_NOTE)
+        if brief not in self.notes and len(self.notes) < MOST_NOTES:
+            self.notes.append(brief)
+
+    def log(self, metrics: Mapping[str, float], about: Mapping[str, Any], files: Path) -> None:
+        """Log the results."""
+        self.store.artifacts.put(files, f"{self.run_id}/artifacts")
+        self._queue({**self.measures, **metrics}, 0)
+        tags = {Tag.ABOUT + name: json.dumps(v, ensure_ascii=False) for name, v in about.items()}
+        self._send(tags | ({Tag.NOTES: "\n\n".join(self.notes)} if self.notes else {}))
+
+    def _queue(self, values: Mapping[str, float], step: int) -> None:
+        now = int(time.time() * 1000)
+        self._unsent += [mlflow.entities.Metric(k, float(v), now, step) for k, v in values.items()]
+
+    def _send(self, tags: Mapping[str, str]) -> None:
+        self._sent_at = time.monotonic()
+        entries = [mlflow.entities.RunTag(key, text) for key, text in tags.items()]
+        self.store.client.log_batch(self.run_id, self._unsent, tags=entries, synchronous=True)
+        self._unsent = []
+
+
+@contextmanager
+def recording(store: Store, job: Job, progress: Progress) -> Iterator[Recorder]:
+    """Open a run, and mark it finished last of all, or else failed or killed."""
+    tags = {Tag.VERSION: str(VERSION), Tag.JOB: job.id, Tag.CHOSEN: json.dumps(job.chosen)}
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        tags["mlflow.user"] = getpass.getuser()
+    client = store.client
+    with store_errors(store.uri):
+        run = client.create_run(store.experiment_id, tags=tags | sweep_tag(job), run_name=job.name)
+        run_id = run.info.run_id
+        try:
+            params = [mlflow.entities.Param(*setting) for setting in job.setup.settings.items()]
+            client.log_batch(run_id, params=params, synchronous=True)
+            yield Recorder(store, run_id, progress)
+        except BaseException as error:
+            with suppress(Exception):  # The store may be what failed. The run is then unfinished.
+                interrupted = isinstance(error, KeyboardInterrupt)
+                client.set_terminated(run_id, "KILLED" if interrupted else "FAILED")
+                client.set_tag(run_id, Tag.NOTES, shorten(repr(error), LONGEST_NOTE))
+            raise
+        client.set_terminated(run_id)
+
+
+def sweep_tag(job: Job) -> dict[str, str]:
+    """The tag that makes a run part of the job's sweep, if it has one."""
+    return {Tag.SWEEP + safe_name(job.sweep): job.sweep} if job.sweep else {}
+
+
+def close_abandoned(store: Store, job: Job) -> None:
+    """Mark as killed the job's runs that still read as running. A live one can yet finish."""
+    for run in _attempts(store, job, "RUNNING"):
+        store.client.set_terminated(run.info.run_id, "KILLED")
+
+
+def keep_first(store: Store, job: Job) -> str:
+    """Delete all but the job's first finished run, as when two sweeps raced. Returns its id."""
+    first, *repeats = _attempts(store, job, "FINISHED")
+    for run in repeats:
+        store.client.delete_run(run.info.run_id)
+    return str(first.info.run_id)
+
+
+def _attempts(store: Store, job: Job, status: str) -> list[mlflow.entities.Run]:
+    return list(store.search(f"tags.`{Tag.JOB}` = '{job.id}' AND attributes.status = '{status}'"))
+
+
+def _key(name: str) -> str:
+    return "/".join(safe_name(part.replace(" ", "_")) for part in name.split("/"))

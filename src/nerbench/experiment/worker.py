@@ -1,0 +1,77 @@
+"""What a launcher calls for each job of a sweep, in whichever process or machine it chooses."""
+
+import math
+import time
+import traceback
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from omegaconf import DictConfig
+
+from nerbench.errors import NerbenchError
+from nerbench.experiment.jobs import Job
+from nerbench.experiment.recording import Progress, close_abandoned, keep_first
+from nerbench.experiment.running import run_job
+from nerbench.experiment.store import Store, open_store, store_errors
+from nerbench.experiment.workspace import HEADLINES, Outcome, Workspace
+
+SECONDS_BETWEEN_UPDATES = 0.5
+
+
+@dataclass(frozen=True)
+class Task:
+    """Hydra's task function. Its config holds only the number of a job in the workspace."""
+
+    workspace: Workspace
+    cores: int
+
+    def __call__(self, config: DictConfig) -> None:
+        """Run the job, and report its outcome whatever that is."""
+        number = int(config.job)
+        self.workspace.put(f"{number}.progress", ["starting", 0, 0])
+        try:
+            outcome = _run(self.workspace.job(number), self.cores, self._progress(number))
+        except (NerbenchError, OSError) as error:
+            outcome = Outcome(error=str(error))
+        except (Exception, SystemExit) as error:
+            log = self.workspace.folder / f"{number}.log"
+            log.write_text(traceback.format_exc(), encoding="utf-8")
+            outcome = Outcome(error=f"{type(error).__name__}: {error}\nThe traceback is in {log}.")
+        self.workspace.end(number, outcome)
+
+    def _progress(self, number: int) -> Progress:
+        updated = -math.inf
+
+        def update(stage: str, step: int, total: int) -> None:
+            nonlocal updated
+            if time.monotonic() - updated > SECONDS_BETWEEN_UPDATES:
+                updated = time.monotonic()
+                with suppress(OSError):
+                    self.workspace.put(f"{number}.progress", [stage, step, total])
+
+        return update
+
+
+@cache
+def shared_store() -> Store:
+    """The store, which a process opens once for all of its jobs."""
+    return open_store(create=True)
+
+
+def finished(
+    run_id: str, metrics: Mapping[str, float], notes: Iterable[str], *, reused: bool = False
+) -> Outcome:
+    """The outcome of a job that has a finished run."""
+    headlines = {name: metrics[name] for name in HEADLINES if name in metrics}
+    return Outcome(run_id=run_id, metrics=headlines, notes=list(notes), reused=reused)
+
+
+def _run(job: Job, cores: int, progress: Progress) -> Outcome:
+    store = shared_store()
+    with store_errors(store.uri):
+        close_abandoned(store, job)
+        result = run_job(job, store, cores, progress)
+        run_id = result.run_id if job.setup.run.force else keep_first(store, job)
+    return finished(run_id, result.metrics, result.notes)

@@ -1,0 +1,1 @@
+_target_: lookup_tagger.Lookup
