@@ -78,7 +78,6 @@ class ForwardBackward:
             aligned_zeros(width, LANES),
         )
         self.pairs = aligned_zeros(labels, width, LANES)
-        self.pair_sums = np.zeros((labels, width))
 
     def run(self, scores: Floats, packing: Packing, filtered: Floats | None = None) -> Doubles:
         """Turn emissions into marginals, and return each sentence's log partition."""
@@ -94,8 +93,6 @@ class ForwardBackward:
             found,
             scores[:0] if filtered is None else filtered,
         )
-        self.pair_sums += self.pairs.sum(axis=2, dtype=np.float64)
-        self.pairs.fill(0)
         found += self.shift * (packing.lengths - 1)
         log_partitions = np.zeros(packing.sentences)
         log_partitions[packing.order] = found.ravel()[: len(packing.order)]
@@ -104,8 +101,8 @@ class ForwardBackward:
     @property
     def transition_counts(self) -> Doubles:
         """How often each transition is expected, in all runs so far."""
-        counts: Doubles = self.pair_sums[:, : len(self.potentials)] * self.potentials
-        return counts
+        counts: Doubles = self.pairs[:, : len(self.pairs)].sum(axis=2, dtype=np.float64)
+        return counts * self.potentials
 
 
 def widen(matrix: Floats) -> Floats:

@@ -107,10 +107,10 @@ def forward_backward(  # noqa: C901 (one pass, so that its intermediates stay in
 
         for j in range(0, width, LANES):
             for i in range(labels):
-                tile = load_tile(pairs, (i, j))
+                tile = simd.repeat(zero)
                 for t in range(1, steps):
                     tile = simd.add_product(load_tile(psi, (t, j)), load(alpha, (t - 1, i)), tile)
-                store_tile(pairs, (i, j), tile)
+                store_tile(pairs, (i, j), simd.add_product(tile, one, load_tile(pairs, (i, j))))
 
 
 @kernel

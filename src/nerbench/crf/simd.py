@@ -171,6 +171,22 @@ def store(builder: Any, place: _Place, value: Any) -> None:
 
 
 @_instruction(_lanes)
+def if_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
+    """`if_positive(test, a, b)`: lane by lane, `a` where `test` > 0 and otherwise `b`."""
+    return builder.select(builder.fcmp_ordered(">", test, _constant(0)), a, b)
+
+
+@_instruction(types.float64)
+def total(builder: Any, value: Any) -> Any:
+    """`total(lanes)`: their sum."""
+    for size in (4, 2, 1):
+        value = builder.fadd(
+            value, _shuffle(builder, value, value, (i ^ size for i in range(LANES)))
+        )
+    return builder.fpext(builder.extract_element(value, ir.IntType(32)(0)), ir.DoubleType())
+
+
+@_instruction(_lanes)
 def exp(builder: Any, x: Any) -> Any:
     """`exp(x)` for -87 < x <= 0, as 2**n * exp(r) with x = n log 2 + r."""
     rounder = _constant(1.5 * 2**23)  # Adding this leaves the nearest integer in the low bits.

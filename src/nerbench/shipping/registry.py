@@ -9,7 +9,7 @@ GROUP = "nerbench.taggers"
 
 #: Stored models hold these names, so a class may move but its name must stay.
 BUILT_IN = {
-    "feature_crf": "nerbench.models.feature_crf:FeatureCrfTagger",
+    "feature_crf": "nerbench.models.crf_tagger:CrfTagger",
     "knowledge_crf": "nerbench.models.knowledge_crf:KnowledgeCrfTagger",
     "affix_lstm": "nerbench.models.affix_lstm.tagger:AffixLstmTagger",
 }
@@ -20,8 +20,14 @@ def name_of(tagger: Tagger) -> str:
 
     A class that nothing registers goes by `module:Class`, and loads once something does.
     """
-    path = f"{type(tagger).__module__}:{type(tagger).__qualname__}"
-    return next((name for name, known in BUILT_IN.items() if known == path), path)
+    kind = type(tagger)
+    path = f"{kind.__module__}:{kind.__qualname__}"
+    for name, known in BUILT_IN.items():
+        if known == path:
+            return name
+    # A plugin may register the class under a shorter path, through a package above its module.
+    above = (e for e in entry_points(group=GROUP) if path.startswith(f"{e.module}."))
+    return next((entry.value for entry in above if entry.load() is kind), path)
 
 
 def tagger_class(name: str) -> type[Tagger]:

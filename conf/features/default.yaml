@@ -1,0 +1,12 @@
+# NERPy's tuned set. Vectors are used when the run has any.
+word:
+  window: [-2, -1, 0, 1, 2]
+  token_identity: {}
+  word_shape: {}
+  is_capitalized: {}
+  all_caps: {}
+  all_numeric: {}
+  contains_number: {}
+  is_punc: {}
+  suffix: {min_length: 1, max_length: 4}
+  word_vectors: {unit_length: true}

@@ -1,0 +1,37 @@
+"""A plain pool of threads for kernels that release the GIL.
+
+Its threads sleep while they wait, so that jobs which share cores do not slow each other, and it
+starts no OpenMP runtime to clash with torch's or to hang after a fork.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from numba import config
+from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Team:
+    """The calling thread and its helpers. Work is split the same way every time."""
+
+    size: int
+    pool: ThreadPoolExecutor
+
+    def run(self, work: Callable[[int], Result], parts: int | None = None) -> list[Result]:
+        """`work(0)`, `work(1)` and so on at once, for every member or the first `parts`."""
+        others = [self.pool.submit(work, member) for member in range(1, parts or self.size)]
+        return [work(0), *(other.result() for other in others)]
+
+
+@contextmanager
+def team(threads: int | None, most: int) -> Iterator[Team]:
+    """A team of `threads`, or one for each core, but of no more than `most`."""
+    size = max(1, min(threads or config.NUMBA_DEFAULT_NUM_THREADS, most))
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(size) as pool:
+        yield Team(size, pool)

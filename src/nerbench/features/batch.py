@@ -1,0 +1,63 @@
+"""Documents as features see them: joined tokens, numbered by word type."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nerbench.corpus.documents import Document, sentence_bounds, sentences_of
+from nerbench.corpus.encodings import Integers
+from nerbench.crf.design import neighbours
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def numbered(items: Iterable[Item]) -> tuple[list[Item], Integers]:
+    """The distinct items in order of appearance, and each item's number among them."""
+    numbers: defaultdict[Item, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(numbers.__getitem__, items), np.int64)
+    return list(numbers), found
+
+
+class Batch:
+    """Any number of documents. Token `t` is `words[word_ids[t]]`."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.documents = documents
+        self.sentences = sentences_of(documents)
+        #: Sentence `i` is the tokens `bounds[i]:bounds[i + 1]`.
+        self.bounds = sentence_bounds(self.sentences)
+        self.words, self.word_ids = numbered(chain.from_iterable(s.tokens for s in self.sentences))
+        #: For work that several features share, and for a first pass's predictions.
+        self.shared: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.word_ids)
+
+    @cached_property
+    def context_sentences(self) -> Integers:
+        """Context `c`, a document or a block of sentences, is the sentences `[c]:[c + 1]`."""
+        sizes = (len(context) for document in self.documents for context in document.contexts())
+        return np.cumsum([0, *sizes], dtype=np.int64)
+
+    @cached_property
+    def context_bounds(self) -> Integers:
+        """Context `c` is the tokens `[c]:[c + 1]`."""
+        return self.bounds[self.context_sentences]
+
+    @cached_property
+    def context_ids(self) -> Integers:
+        """Each token's context."""
+        return np.repeat(np.arange(len(self.context_bounds) - 1), np.diff(self.context_bounds))
+
+    def neighbours(self, offset: int) -> Integers:
+        """For each token, the one `offset` places to its right, or -1 if its sentence has none."""
+        return neighbours(self.bounds, offset)
+
+    def column(self, name: str) -> tuple[list[str | None], Integers]:
+        """The distinct values of a property such as "pos", and each token's. None if it has none."""
+        columns = (s.properties.get(name) or (None,) * len(s.tokens) for s in self.sentences)
+        return numbered(chain.from_iterable(columns))

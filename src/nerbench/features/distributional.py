@@ -1,0 +1,85 @@
+"""Features learnt from unlabelled text: word vectors and Brown clusters."""
+
+# ruff: noqa: D102 (each class says what its `extract` finds)
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nerbench.errors import NerbenchError
+from nerbench.features.attributes import Attributes
+from nerbench.features.batch import numbered
+from nerbench.features.feature import WordFeature
+from nerbench.features.spelling import punctuation
+from nerbench.resources.clusters import BrownClusters
+from nerbench.resources.vectors import WordVectors
+
+
+def _file_marks(count: int) -> list[str]:
+    """What tells the attributes of several files apart."""
+    return [f" in file {number + 1}" for number in range(count)] if count > 1 else [""]
+
+
+@dataclass(frozen=True)
+class Vectors(WordFeature):
+    """The word's vector from each file, or an indicator that it has none. Punctuation has neither."""
+
+    needs = "vectors"
+
+    scale: float = 1.0
+    #: Whether each file's vector is brought to length 1 before it is scaled. NERPy's are not.
+    unit_length: bool = False
+    #: NERPy's files may set this. It has no effect, since vectors are memory-mapped.
+    cache_size: int = 0
+
+    def extract(self, words: Sequence[str], resource: WordVectors) -> Attributes:
+        vectors, found = resource.lookup(words)
+        wanted = ~np.array(punctuation(words), dtype=np.bool_)
+        cuts = np.cumsum([table.matrix.shape[1] for table in resource.tables])[:-1]
+        for part in np.split(vectors, cuts, axis=1):
+            factors = wanted * np.float32(self.scale)
+            if self.unit_length:
+                lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
+                factors /= np.where(lengths > 0, lengths, 1)
+            part *= factors[:, None]
+        names = [f"unknown{mark}" for mark in _file_marks(len(resource.tables))]
+        return replace(Attributes.reals(~found & wanted[:, None], names), dense=vectors)
+
+
+@dataclass(frozen=True)
+class Clusters(WordFeature):
+    """The word's path in each file of Brown clusters, or an indicator that it has none."""
+
+    needs = "clusters"
+
+    use_full_paths: bool = False
+    use_prefixes: bool = False
+    #: The lengths of the prefixes. Without these, every length is used.
+    prefixes: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.use_full_paths or self.use_prefixes):
+            raise NerbenchError("set use_full_paths or use_prefixes to true.")
+        if self.prefixes is not None and not self.use_prefixes:
+            raise NerbenchError("prefixes has no effect unless use_prefixes is true.")
+        if self.prefixes is not None and min(self.prefixes, default=0) < 1:
+            raise NerbenchError("prefixes must list lengths of at least 1, such as [4, 6, 10, 20].")
+
+    def extract(self, words: Sequence[str], resource: Sequence[BrownClusters]) -> Attributes:
+        parts = []
+        for clusters, mark in zip(resource, _file_marks(len(resource)), strict=True):
+            paths, numbers = numbered(clusters.paths(words))
+            names = [[name + mark for name in self._names(path)] for path in paths]
+            for place in range(max(map(len, names), default=0)):
+                column = [each[place] if place < len(each) else None for each in names]
+                parts.append(Attributes(np.arange(len(words)), numbers, column))
+        return Attributes.joined(parts)
+
+    def _names(self, path: str | None) -> list[str]:
+        if path is None:
+            return ["unknown"]
+        lengths = {len(path)} if self.use_full_paths else set()
+        if self.use_prefixes:
+            lengths.update(self.prefixes or range(1, len(path) + 1))
+        return [path[:length] for length in sorted(lengths) if length <= len(path)]

@@ -1,0 +1,130 @@
+"""NERPy's features of a word's characters."""
+
+# ruff: noqa: D102 (each class says what its `extract` finds)
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from nerbench.errors import NerbenchError
+from nerbench.features.attributes import Attributes
+from nerbench.features.feature import WordFeature
+
+_DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"[.,]*\d[\d.,]*")
+
+
+def shapes(words: Sequence[str]) -> list[str]:
+    """The words with A for each capital, a for any other letter and 0 for each digit."""
+    text = "".join(words)
+    letters = {c: "A" if c.isupper() else "a" for c in set(text) if c.isalpha()}
+    digits = {c: "0" for c in set(text) if c.isdigit()}
+    text = text.translate(str.maketrans(letters | digits))
+    return [text[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0))]
+
+
+def punctuation(words: Sequence[str]) -> list[bool]:
+    """Whether each word starts with Unicode punctuation."""
+    initials = [word[:1] for word in words]
+    marks = {c for c in set(initials) if c and unicodedata.category(c).startswith("P")}
+    return [initial in marks for initial in initials]
+
+
+@dataclass(frozen=True)
+class TokenIdentity(WordFeature):
+    """The word itself."""
+
+    lowercase: bool = False
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.categories([w.lower() for w in words] if self.lowercase else words)
+
+
+class WordShape(WordFeature):
+    """The word's shape, with runs not collapsed: Aaaa-00."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.categories(shapes(words))
+
+
+class IsCapitalized(WordFeature):
+    """The first character is upper case."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.flags([word[:1].isupper() for word in words])
+
+
+class AllCaps(WordFeature):
+    """There are letters with case, and all are upper case."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.flags(map(str.isupper, words))
+
+
+class ContainsNumber(WordFeature):
+    """There is a digit."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.flags([not w.isalpha() and _DIGIT.search(w) is not None for w in words])
+
+
+class AllNumeric(WordFeature):
+    """There are only digits, dots and commas, and at least one digit."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.flags([not w.isalpha() and bool(_NUMBER.fullmatch(w)) for w in words])
+
+
+class IsPunc(WordFeature):
+    """The first character is punctuation."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.flags(punctuation(words))
+
+
+class LengthValue(WordFeature):
+    """An indicator for each length."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.categories([str(len(word)) for word in words])
+
+
+class LengthWeight(WordFeature):
+    """The length as a real value."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.reals([len(word) for word in words], ["length"])
+
+
+@dataclass(frozen=True)
+class _Affix(WordFeature):
+    min_length: int
+    max_length: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.min_length <= self.max_length:
+            raise NerbenchError("min_length must be at least 1, and max_length no less than it.")
+
+    def lengths(self, words: Sequence[str]) -> range:
+        return range(self.min_length, min(self.max_length, max(map(len, words), default=0)) + 1)
+
+
+class Prefix(_Affix):
+    """The first characters, for each length that the word reaches."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.joined(
+            Attributes.categories([word[:n] if len(word) >= n else None for word in words])
+            for n in self.lengths(words)
+        )
+
+
+class Suffix(_Affix):
+    """The last characters, for each length that the word reaches."""
+
+    def extract(self, words: Sequence[str], resource: None) -> Attributes:
+        return Attributes.joined(
+            Attributes.categories([word[-n:] if len(word) >= n else None for word in words])
+            for n in self.lengths(words)
+        )
