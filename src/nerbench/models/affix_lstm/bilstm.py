@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from nerbench.corpus.encodings import Integers
-from nerbench.crf.simd import Floats
+from nerbench.crf.simd import LANES, Floats
 from nerbench.models.affix_lstm.cores import both_directions
-from nerbench.models.affix_lstm.recurrence import advance, retreat
+from nerbench.models.affix_lstm.recurrence import advance, in_panels, retreat
 
 _WEIGHTS = tuple(
     f"{name}_l0{direction}"
@@ -67,32 +67,44 @@ class BiLstm(nn.Module):
         if mask is not None:
             for name, part in zip(_WEIGHTS[1::4], mask, strict=True):
                 weights[name] = weights[name] * part
-        run = self.with_kernels if table.is_cpu else self.with_torch
+        run = (
+            self.with_kernels
+            if table.is_cpu and self.lstm.hidden_size >= LANES
+            else self.with_torch
+        )
         return run(table, rows, Packing.of(bounds), weights)  # (items, 2 * size)
 
     def with_kernels(
         self, table: Tensor, rows: Integers, packing: Packing, weights: dict[str, Tensor]
     ) -> Tensor:
         """The way for the CPU."""
-        states: Tensor = _Kernels.apply(rows, packing, self.frozen, table, *weights.values())
+        job = _Job(rows, packing, self.frozen, torch.is_grad_enabled())
+        states: Tensor = _Kernels.apply(job, table, *weights.values())
         return states
 
     def with_torch(
         self, table: Tensor, rows: Integers, packing: Packing, weights: dict[str, Tensor]
     ) -> Tensor:
-        """The way for any device."""
+        """The way for any device and size."""
         order = packing.items[0]
         packed = PackedSequence(table[rows[order]], torch.from_numpy(np.diff(packing.steps)))
         states: Tensor = torch.func.functional_call(self.lstm, weights, (packed,))[0].data
         return states[np.argsort(order)]
 
 
+class _Job(NamedTuple):
+    rows: Integers
+    packing: Packing
+    frozen: int
+    training: bool
+
+
 class _Kernels(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, rows: Integers, packing: Packing, frozen: int, *given: Tensor) -> Tensor:
+    def forward(ctx: Any, job: _Job, *given: Tensor) -> Tensor:
+        rows, packing, _, training = job
         table, *weights = (tensor.detach().numpy() for tensor in given)
         size = weights[1].shape[1]
-        slopes = np.repeat(np.array([0.5, 0.5, 1, 0.5], dtype=np.float32), size)
         states = np.empty((len(rows), 2, size), dtype=np.float32)
 
         def sweep(direction: int) -> tuple[Floats, Floats, Floats]:
@@ -100,19 +112,20 @@ class _Kernels(torch.autograd.Function):
             items = packing.items[direction]
             projected = table @ inward.T
             projected += biases[0] + biases[1]
-            gates = np.zeros((len(rows), 4 * size), dtype=np.float32)
+            gates = np.empty((len(rows) if training else 0, 4 * size), dtype=np.float32)
             cells, hidden = np.empty((2, len(rows), size), dtype=np.float32)
-            recurrent = np.ascontiguousarray(recurrent.T)
-            advance(projected, rows[items], packing.steps, recurrent, slopes, gates, cells, hidden)
+            advance(
+                projected, rows[items], packing.steps, in_panels(recurrent.T), gates, cells, hidden
+            )
             states[items, direction] = hidden
             return gates, cells, hidden
 
-        ctx.kept = rows, packing, frozen, table, weights, both_directions(sweep, len(rows))
+        ctx.kept = job, table, weights, both_directions(sweep, len(rows))
         return torch.from_numpy(states.reshape(len(rows), -1))
 
     @staticmethod
     def backward(ctx: Any, *gradient: Tensor) -> tuple[Tensor | None, ...]:
-        rows, packing, frozen, table, weights, sweeps = ctx.kept
+        (rows, packing, frozen, _), table, weights, sweeps = ctx.kept
         del ctx.kept  # The gates are overwritten, so there can be no second pass.
         d_states = gradient[0].numpy().reshape(len(rows), 2, -1)
 
@@ -120,8 +133,8 @@ class _Kernels(torch.autograd.Function):
             inward, recurrent = weights[4 * direction : 4 * direction + 2]
             items, (gates, cells, hidden) = packing.items[direction], sweeps[direction]
             d_projected = np.zeros((len(table), len(inward)), dtype=np.float32)
-            d_hidden = d_states[items, direction]
-            retreat(d_hidden, rows[items], packing.steps, recurrent, gates, cells, d_projected)
+            d_hidden, panels = d_states[items, direction], in_panels(recurrent)
+            retreat(d_hidden, rows[items], packing.steps, panels, gates, cells, d_projected)
             d_recurrent = gates[packing.steps[1] :].T @ hidden[packing.previous]
             d_bias = d_projected.sum(axis=0)
             d_table = d_projected @ inward[:, frozen:]
@@ -130,4 +143,4 @@ class _Kernels(torch.autograd.Function):
         forwards, backwards = both_directions(sweep, len(rows))
         d_table = np.zeros_like(table)
         np.add(forwards[0], backwards[0], out=d_table[:, frozen:])
-        return None, None, None, *map(torch.from_numpy, [d_table, *forwards[1:], *backwards[1:]])
+        return None, *map(torch.from_numpy, [d_table, *forwards[1:], *backwards[1:]])

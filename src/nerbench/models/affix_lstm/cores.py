@@ -11,7 +11,6 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
-import scipy.linalg  # noqa: F401  # Numba multiplies with SciPy's BLAS, which must be limited too.
 import torch
 from threadpoolctl import ThreadpoolController
 
