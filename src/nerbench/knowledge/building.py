@@ -45,6 +45,11 @@ def build(
         popularity = write_entities(folder, facts, owners)
         announce("indexing names")
         names = distinct_names(facts, owners, Path(scratch))
+        if not len(names.joined("owner")):
+            raise NerbenchError(
+                f'no entity of the sources has a name in the language "{language}".\n'
+                "Add the files that hold labels, or check --language."
+            )
         write_spellings(folder, names, owners)
         write_name_index(folder, names, owners, popularity)
         announce("counting words")

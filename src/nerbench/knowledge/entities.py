@@ -39,7 +39,7 @@ def find_owners(spool: Spool, classes: dict[str, Gazetteer]) -> Owners:
         members.append(pairs[kind >= 0, 0])
         kinds.append(kind[kind >= 0])
     typed = np.concatenate(members)
-    others, mains = _least_by_key(*spool.joined("same").T)
+    others, mains = _main_ids(spool.joined("same"))
     ids, kind = _least_by_key(look_up(others, mains, typed, typed), np.concatenate(kinds))
     used, kind = np.unique(kind, return_inverse=True)
     main_id, is_list = ids, np.isin(ids, spool.joined("lists"))
@@ -51,6 +51,16 @@ def find_owners(spool: Spool, classes: dict[str, Gazetteer]) -> Owners:
         ids, numbers = _least_by_key(np.append(ids, pairs[new, 0]), np.append(numbers, target[new]))
     gazetteers = [gazetteers[index] for index in used]
     return Owners(gazetteers, ids, numbers, main_id, kind.astype(np.int32), is_list)
+
+
+def _main_ids(same: Array) -> tuple[Array, Array]:
+    """The sorted ids of these pairs, and for each the least id that pairs connect it with."""
+    from scipy.sparse import coo_array, csgraph
+
+    ids, nodes = np.unique(same, return_inverse=True)
+    edges = coo_array((np.ones(len(same), bool), tuple(nodes.reshape(-1, 2).T)), (len(ids),) * 2)
+    component = csgraph.connected_components(edges, directed=False)[1]
+    return ids, _least_by_key(component, ids)[1][component]
 
 
 def _with_subclasses(classes: Array, kinds: Array, subclasses: Array) -> tuple[Array, Array]:

@@ -1,10 +1,10 @@
 """What every source is turned into: batches of flat facts about ids.
 
-An id is any string. Sources that use the same id describe the same entity, so each uses the
-Wikipedia title where it knows one. A list of names is an id too, which is never linked to.
+An id is any string. Sources meet where they know an entity by the same id: a Wikipedia title, a
+Wikidata item or a GeoNames number. A list of names is an id too, which is never linked to.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -58,16 +58,16 @@ class Facts:
     classes: list[tuple[str, str]] = field(default_factory=list)
     subclasses: list[tuple[str, str]] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
-    #: (another id of an entity, its main id)
+    #: Two ids of one entity.
     same: list[tuple[str, str]] = field(default_factory=list)
-    #: As `same`, but only for an id that is not an entity in its own right.
+    #: (an id, the entity that it stands for unless it is one in its own right)
     redirects: list[tuple[str, str]] = field(default_factory=list)
     #: On the scale of a count of incoming links.
     popularity: list[tuple[str, float]] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     #: For Equation 1, the number of documents that link each word key, and that hold it.
-    linked: Counter[str] = field(default_factory=Counter)
-    present: Counter[str] = field(default_factory=Counter)
+    linked: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    present: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
     def add_entity(
         self,
@@ -96,6 +96,7 @@ class Facts:
             kind: hashed(chain.from_iterable(getattr(self, kind))).reshape(-1, 2)
             for kind in ("classes", "subclasses", "links", "same", "redirects")
         }
+        words = sorted(self.present)
         return pairs | {
             "name_ids": hashed(row[0] for row in self.names),
             "names": pack_lines([" ".join(row[1].split()) for row in self.names]),
@@ -104,9 +105,9 @@ class Facts:
             "popular_ids": hashed(row[0] for row in self.popularity),
             "popularity": np.array([row[1] for row in self.popularity], dtype=np.float32),
             "lists": hashed(self.lists),
-            "words": pack_lines(list(self.present)),
-            "present": np.array(list(self.present.values()), dtype=np.float32),
-            "linked": np.array([self.linked[word] for word in self.present], dtype=np.float32),
+            "words": pack_lines(words),
+            "present": np.array([self.present[word] for word in words], dtype=np.float32),
+            "linked": np.array([self.linked.get(word, 0) for word in words], dtype=np.float32),
         }
 
 
@@ -119,7 +120,7 @@ def hashed(ids: Iterable[str]) -> Array:
     return np.frombuffer(b"".join([digests[text] for text in listed]), dtype="<i8")
 
 
-def wikipedia_id(title: str) -> str:
+def wikipedia_id(title: str, language: str = "en") -> str:
     """The id of the entity that a Wikipedia page is about."""
     title = " ".join(title.replace("_", " ").split())
-    return f"wikipedia:{title[:1].upper()}{title[1:]}"
+    return f"{language}wiki:{title[:1].upper()}{title[1:]}"

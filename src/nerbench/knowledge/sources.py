@@ -15,6 +15,7 @@ from nerbench.knowledge.building import build
 from nerbench.knowledge.facts import Reader
 from nerbench.knowledge.readers import builtin, english
 from nerbench.knowledge.readers.built import read_built
+from nerbench.knowledge.readers.languages import language_code
 from nerbench.knowledge.readers.own import read_own
 from nerbench.storage import content_key, derived, digest
 
@@ -38,6 +39,7 @@ def open_knowledge(specs: str | Path | Sequence[str | Path], language: str = "en
         raise NerbenchError("kb names no source.\nUse kb=builtin, or give your own lists.")
     if len(listed) == 1 and listed[0] not in KNOWN and is_built(Path(listed[0]).expanduser()):
         return _adopt(KnowledgeBase(Path(listed[0]).expanduser()))
+    language = language_code(language)
     parts = parts_of(listed, language)
 
     def fill(folder: Path) -> None:

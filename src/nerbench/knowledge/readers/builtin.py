@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import version
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 
 from nerbench.knowledge import recipes
 from nerbench.knowledge.facts import Batch, Facts, Findings, Gazetteer, wikipedia_id
+from nerbench.knowledge.readers.languages import locale_of
 from nerbench.knowledge.readers.places import Places, country_records
 from nerbench.storage import digest
 
@@ -24,14 +25,6 @@ _FAKER_LISTS = {
 }
 #: On the scale of the number of towns that link to a country.
 _WELL_KNOWN_POPULARITY = 1000
-
-
-def locale_of(language: str) -> Locale:
-    """The language, by a code of two or three letters. One that CLDR lacks gets English names."""
-    try:
-        return Locale.parse(Locale.parse(language.replace("-", "_")).language)
-    except (UnknownLocaleError, ValueError):
-        return Locale("en")
 
 
 def identity(language: str) -> object:

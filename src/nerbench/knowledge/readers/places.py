@@ -2,7 +2,6 @@
 
 import gettext
 import json
-import string
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,6 +10,7 @@ from babel import Locale
 
 from nerbench.knowledge.facts import Facts, Findings, Gazetteer, wikipedia_id
 from nerbench.knowledge.readers.geonames import geonames_id, popularity_of
+from nerbench.knowledge.readers.languages import may_be_name
 
 #: CLDR lists these among its territories, but they are organisations or placeholders.
 _NOT_PLACES = {"001", "EU", "EZ", "UN", "QO", "XA", "XB", "ZZ"}
@@ -98,9 +98,6 @@ class Places:
         sizes, least = self._recipe["settlements"], self._recipe["alias_population"]
         capitals = {(code, country["capital"]) for code, country in self._countries.items()}
         self._declare("capitals")
-        # GeoNames does not say which language another name is in, but its letters may.
-        written = "".join([*self._locale.territories.values(), *self._locale.languages.values()])
-        letters = {*written.lower(), *string.ascii_lowercase, *" -'."}
         for place in _geonames("cities500").values():
             code, population = place["countrycode"], place["population"]
             home = code in self._home
@@ -109,14 +106,11 @@ class Places:
                 continue
             names = [place["name"]]
             if population >= least["home" if home else "abroad"]:
-                names += [name for name in place["alternatenames"] if _fits(name, letters)]
+                names += [
+                    n for n in place["alternatenames"] if may_be_name(n, self._locale.language)
+                ]
             is_capital = (code, place["name"]) in capitals and size != "villages"
             gazetteer = "capitals" if is_capital else size if home else f"{size} abroad"
             popularity = popularity_of(population) * (5 if home else 1)
             entity, links = geonames_id(place["geonameid"]), [self._ids.get(code, "")]
             self._facts.add_entity(entity, names, [self._declare(gazetteer)], popularity, links)
-
-
-def _fits(name: str, letters: set[str]) -> bool:
-    """Whether this is a name in these letters, and no airport code or lower-case transcription."""
-    return letters.issuperset(name.lower()) and not name[:1].islower() and not name.isupper()

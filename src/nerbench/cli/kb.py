@@ -1,0 +1,106 @@
+"""`nerbench kb`: build a knowledge base, or look into one."""
+
+import argparse
+import os
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nerbench.errors import InputError, NerbenchError
+
+if TYPE_CHECKING:
+    from nerbench.knowledge.base import KnowledgeBase
+
+_DUMPS = {
+    "wikidata": "Wikidata's JSON dump: entities, their types and their links",
+    "yago": "YAGO 3 TSV or YAGO 4.5 Turtle files, with those of the taxonomy",
+    "wikipedia": "a Wikipedia XML dump: link probability, anchors, redirects and links",
+    "geonames": "GeoNames files, such as allCountries.zip and alternateNamesV2.zip",
+}
+_SOURCES = "builtin, english, a built base, or a file or folder of name lists, CSV or JSONL"
+
+
+def main(arguments: list[str]) -> int:
+    """Run `kb build` or `kb show`."""
+    parser = argparse.ArgumentParser(prog="nerbench kb", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    build = commands.add_parser(
+        "build",
+        help="build a knowledge base from lists and dumps",
+        description="Build a knowledge base from any mix of sources. Use it as kb=FOLDER.",
+        epilog="example: nerbench kb build builtin my_lists/ --wikidata all.json.gz --out my_kb",
+    )
+    build.add_argument("sources", nargs="*", metavar="SOURCE", help=_SOURCES)
+    build.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="where it goes")
+    for kind, text in _DUMPS.items():
+        build.add_argument(
+            f"--{kind}", type=Path, nargs="+", action="extend", metavar="PATH", help=text
+        )
+    build.add_argument("--types", type=Path, metavar="YAML", help="the dumps' type mapping")
+    build.add_argument("--charset", default="utf-8", help="of your own lists (default: utf-8)")
+    build.add_argument("--jobs", type=int, help="processes that parse dumps (default: all cores)")
+    show = commands.add_parser("show", help="say what a knowledge base holds, or knows of a name")
+    show.add_argument("sources", nargs="+", metavar="SOURCE", help=_SOURCES)
+    show.add_argument("--name", action="append", default=[], help="look this name up")
+    for command in (build, show):
+        command.add_argument("--language", default="en", help="a code, such as es (default: en)")
+    options = parser.parse_args(arguments)
+
+    from nerbench.cli.kb_display import print_contents, print_name
+    from nerbench.knowledge.sources import open_knowledge
+
+    if options.command == "build":
+        print_contents(_build(options))
+    elif not options.name:
+        print_contents(open_knowledge(options.sources, options.language))
+    else:
+        kb = open_knowledge(options.sources, options.language)
+        for name in options.name:
+            print_name(kb, name)
+    return 0
+
+
+def _build(options: argparse.Namespace) -> "KnowledgeBase":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from nerbench.knowledge.base import KnowledgeBase
+    from nerbench.knowledge.building import build
+    from nerbench.knowledge.dump_sources import dump_reader
+    from nerbench.knowledge.readers.languages import language_code
+    from nerbench.knowledge.sources import parts_of
+    from nerbench.knowledge.type_mapping import DEFAULT_MAPPING, read_mapping
+    from nerbench.storage import atomic_path
+
+    dumps = [(kind, path) for kind in _DUMPS for path in getattr(options, kind) or ()]
+    if not dumps and not options.sources:
+        raise NerbenchError("there is nothing to build from.\nSee nerbench kb build --help.")
+    if options.jobs is not None and options.jobs < 1:
+        raise NerbenchError("--jobs must be 1 or more.")
+    out, language = options.out.resolve(), language_code(options.language)
+    _check_replaceable(out)
+    mapping, jobs = read_mapping(options.types or DEFAULT_MAPPING), options.jobs or os.cpu_count()
+    former_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So we tidy up.
+    try:
+        with Progress(console=Console(stderr=True)) as progress, atomic_path(out) as draft:
+            readers = [part.reader for part in parts_of(options.sources, language, options.charset)]
+            readers += [
+                dump_reader(*dump, language, mapping, jobs or 1, progress) for dump in dumps
+            ]
+            draft.mkdir()
+            build(draft, readers, language, progress.console.print)
+    finally:
+        signal.signal(signal.SIGTERM, former_handler)
+    return KnowledgeBase(out)
+
+
+def _check_replaceable(out: Path) -> None:
+    from nerbench.knowledge.base import MANIFEST
+
+    files = [file.name for file in out.iterdir()] if out.is_dir() else []
+    ours = MANIFEST in files and all(
+        n == MANIFEST or n.endswith((".npy", ".marisa")) for n in files
+    )
+    if out.is_file() or (files and not ours):
+        cause = "this holds something other than a knowledge base, which building would replace."
+        raise InputError(out, cause, remedy="Give --out a new folder.")
