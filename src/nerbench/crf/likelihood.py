@@ -32,7 +32,7 @@ class _Shard:
         self.tables = Tables(design, labels)
         groups = design.bounds[::LANES]
         marks = np.arange(0, len(design), CHUNK_SCORES // padded(labels))
-        cuts = np.unique([*(LANES * np.searchsorted(groups, marks)), len(design.bounds)])
+        cuts = np.unique(LANES * np.append(np.searchsorted(groups[:-1], marks), len(groups)))
         self.chunks = []
         for first, last in pairwise(cuts):
             bounds = design.bounds[first : last + 1]

@@ -24,7 +24,7 @@ THREAD_WEIGHTS = 50_000
 
 
 class Owlqn:
-    """The search. `function(w, gradients)` returns f, and leaves a part of its gradient a thread."""
+    """`function(w, gradients)` returns f, and writes a part of its gradient for each thread."""
 
     def __init__(
         self,

@@ -46,7 +46,7 @@ def forward_backward(  # noqa: C901 (one pass, so that its intermediates stay in
         for t in range(steps):
             for lane in range(LANES):  # A sentence that has ended repeats its last token.
                 last = lengths[group, lane] - 1
-                token = starts[group, lane] + (t if t < last else last)
+                token = starts[group, lane] + min(t, last)
                 notes[t, 2, lane] = counted[group, lane] if t == last else 0.0
                 for j in range(0, width, LANES):
                     store(psi, (t, j + lane), load(scores, (token, j)))

@@ -188,7 +188,7 @@ def total(builder: Any, value: Any) -> Any:
 
 @_instruction(_lanes)
 def exp(builder: Any, x: Any) -> Any:
-    """`exp(x)` for -87 < x <= 0, as 2**n * exp(r) with x = n log 2 + r."""
+    """The exponential of -87 < x <= 0, as 2**n * exp(r) with x = n log 2 + r."""
     rounder = _constant(1.5 * 2**23)  # Adding this leaves the nearest integer in the low bits.
     shifted = _fused(builder, x, _constant(1 / math.log(2)), rounder)
     n = builder.fsub(shifted, rounder)

@@ -27,6 +27,10 @@ class Attributes:
     #: Further values that every row has, such as its word vector: (all rows, dimensions).
     dense: NDArray[np.floating] | None = None
 
+    def __post_init__(self) -> None:
+        for field in ("rows", "numbers"):
+            object.__setattr__(self, field, np.asarray(getattr(self, field), dtype=np.int64))
+
     @classmethod
     def categories(cls, names: Sequence[str | None]) -> Self:
         """One attribute for each row, or None."""

@@ -58,6 +58,6 @@ class Batch:
         return neighbours(self.bounds, offset)
 
     def column(self, name: str) -> tuple[list[str | None], Integers]:
-        """The distinct values of a property such as "pos", and each token's. None if it has none."""
+        """The distinct values of a property such as "pos", and each token's number among them."""
         columns = (s.properties.get(name) or (None,) * len(s.tokens) for s in self.sentences)
         return numbered(chain.from_iterable(columns))

@@ -23,9 +23,10 @@ def _file_marks(count: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Vectors(WordFeature):
-    """The word's vector from each file, or an indicator that it has none. Punctuation has neither."""
+    """The word's vector in each file, or an indicator if it has none. Punctuation has neither."""
 
     needs = "vectors"
+    category = "distributional"
 
     scale: float = 1.0
     #: Whether each file's vector is brought to length 1 before it is scaled. NERPy's are not.
@@ -52,6 +53,7 @@ class Clusters(WordFeature):
     """The word's path in each file of Brown clusters, or an indicator that it has none."""
 
     needs = "clusters"
+    category = "distributional"
 
     use_full_paths: bool = False
     use_prefixes: bool = False

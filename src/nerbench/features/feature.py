@@ -21,6 +21,8 @@ class Feature:
     #: The resource that `extract` is given: `WordVectors`, a list of `BrownClusters` or a
     #: `KnowledgeBase`. Where a run has none, the feature is left out.
     needs: ClassVar[Need | None] = None
+    #: The kind of knowledge that it brings, for `model.categories` and for explanations.
+    category: ClassVar[str] = "agnostic"
     #: Every feature class that has been imported, by `module:Class`.
     imported: ClassVar[dict[str, type["Feature"]]] = {}
 

@@ -26,9 +26,14 @@ class CrfCore:
 
     @classmethod
     def load(cls, folder: Path, name: str, resources: Mapping[str, Path], label_count: int) -> Self:
-        """Read what `save` wrote, and check that the kernels can trust its indices."""
+        """Read what `save` wrote."""
         features = json.loads((folder / f"{name}.features.json").read_bytes())
-        extractor, path = Extractor.from_json(features, resources), folder / f"{name}.safetensors"
+        path = folder / f"{name}.safetensors"
+        return cls.checked(Extractor.from_json(features, resources), path, label_count)
+
+    @classmethod
+    def checked(cls, extractor: Extractor, path: Path, label_count: int) -> Self:
+        """The extractor with the weights in a file, if the kernels can trust their indices."""
         shapes = [
             (
                 len(ms[0].template.window),

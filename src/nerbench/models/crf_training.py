@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -121,7 +121,25 @@ class TrainingData:
 
     def extract(self, templates: Iterable[Template]) -> tuple[Extractor, Design]:
         """The templates' attributes. Exactly one call must include `BIAS`."""
-        return Extractor.fit(templates, self.batch, self.sources)
+        prepared = (ready for template in templates if (ready := self._prepare(template)))
+        return Extractor.fit(prepared, self.batch, self.sources)
+
+    def _prepare(self, template: Template) -> Template | None:
+        """The template with what it learns from the knowledge base, or None if that has nothing."""
+        if template.name not in ("link_probability", "pos_patterns"):
+            return template
+        if not (source := self.sources.of(template)):
+            return template
+        if template.name == "link_probability" and not source.resource.has_link_probability:
+            reason = "no source of the knowledge base has link statistics"
+            self.sources.note(f"Features left out because {reason}: {template.name}.")
+            return None
+        if template.name == "pos_patterns" and not template.arguments and self.pos_tagger:
+            from nerbench.features.names import PosPatterns
+
+            feature = PosPatterns.common_in(source.resource, self.pos_tagger.tag)
+            return replace(template, feature=feature, arguments=asdict(feature))
+        return template
 
     def tagger(self, extractor: Extractor, weights: Weights) -> CrfTagger:
         """The tagger for trained weights, with its figures recorded."""

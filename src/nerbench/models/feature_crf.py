@@ -18,9 +18,13 @@ class FeatureCrf(CrfSettings):
     """A feature set, and how to train on it."""
 
     features: FeatureSet = "default"
+    #: For features of a second pass: into how many folds the training documents are cut.
+    folds: int = 4
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.folds < 2:
+            raise NerbenchError(f"folds must be at least 2, not {self.folds}.")
         if not self.templates:
             raise NerbenchError("the feature set has no features.")
 
@@ -42,5 +46,14 @@ class FeatureCrf(CrfSettings):
     ) -> CrfTagger:
         """Train on `train`. Nothing is decided on `dev`."""
         data = TrainingData(train, self.default_encoding, options or FitOptions())
-        extractor, design = data.extract([BIAS, *self.templates])
+        first = [t for t in self.templates if t.feature.category != "entity"]
+        second = [t for t in self.templates if t.feature.category == "entity"]
+        extractor, design = data.extract([BIAS, *first])
+        if len(design.blocks) == 1 == len(extractor.blocks[0]):
+            remedy = "Give the run the vectors, clusters or columns that they read."
+            raise NerbenchError(f"none of the features has its input.\n{remedy}")
+        if second:
+            from nerbench.models.passes import fit_two_passes
+
+            return fit_two_passes(self, data, extractor, design, second, self.folds)
         return data.tagger(extractor, self.train(design, data.gold, data.options))
