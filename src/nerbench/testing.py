@@ -2,7 +2,8 @@
 
     class TestMyModel(ModelContract):
         @pytest.fixture(scope="class")
-        def model(self):
+        @classmethod
+        def model(cls):
             return MyModel(epochs=5)
 
 Choose settings that learn an easy corpus of 160 short sentences in a second or two.
@@ -11,6 +12,7 @@ Choose settings that learn an easy corpus of 160 short sentences in a second or 
 # ruff: noqa: D102  (A test is described by its name.)
 
 import dataclasses
+import io
 import random
 import shutil
 import zipfile
@@ -85,11 +87,10 @@ def _assert_well_formed(predicted: list[Document], given: list[Document]) -> Non
         assert all(0 <= confidence <= 1 for confidence in sentence.confidences), sentence
 
 
-def _is_pickle(file: Path) -> bool:
-    if zipfile.is_zipfile(file):  # What torch.save writes.
-        with zipfile.ZipFile(file) as archive:
-            return any(name.endswith(".pkl") for name in archive.namelist())
-    content = file.read_bytes()
+def _is_pickle(content: bytes) -> bool:
+    if content.startswith(b"PK\3\4"):  # What torch.save and numpy.savez write.
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return any(_is_pickle(archive.read(name)) for name in archive.namelist())
     if content.startswith(np.lib.format.MAGIC_PREFIX):
         return b"'|O'" in content.partition(b"\n")[0]
     return content[:1] == b"\x80" and content[1:2] in b"\2\3\4\5" and content.endswith(b".")
@@ -102,23 +103,30 @@ class ModelContract:
     least_f1 = 0.9
 
     @pytest.fixture(scope="class")
-    def options(self) -> FitOptions:
+    @classmethod
+    def options(cls) -> FitOptions:
         """What `fit` gets. Override this to give the model the resources that it uses."""
         return FitOptions(threads=1)
 
     @pytest.fixture(scope="class")
-    def tagger(self, model: Model, options: FitOptions) -> Tagger:
+    @classmethod
+    def tagger(cls, model: Model, options: FitOptions) -> Tagger:
         """The model, trained on the easy corpus."""
         return model.fit(TRAIN, DEV, options)
 
     @pytest.fixture(scope="class")
-    def predicted(self, tagger: Tagger) -> list[Document]:
+    @classmethod
+    def predicted(cls, tagger: Tagger) -> list[Document]:
         """Its predictions, with confidences."""
         return tagger.predict(TEST, confidence=True)
 
+    def _assert_learnt(self, predicted: list[Document]) -> None:
+        f1 = score(GOLD, predicted[: len(GOLD)]).f1
+        assert f1 >= self.least_f1, f"F1 is only {f1:.2f} on an easy corpus"
+
     def test_it_follows_the_protocols(self, model: Model, tagger: Tagger) -> None:
-        assert isinstance(model, Model)
-        assert isinstance(tagger, Tagger)
+        assert isinstance(model, Model), "it needs fit, uses and default_encoding"
+        assert isinstance(tagger, Tagger), "it needs predict, save, load and resources"
         assert isinstance(model.default_encoding, Encoding)
         assert model.uses <= {"vectors", "clusters", "kb"}
         with pytest.raises(dataclasses.FrozenInstanceError):
@@ -126,19 +134,20 @@ class ModelContract:
 
     def test_it_learns(self, predicted: list[Document]) -> None:
         _assert_well_formed(predicted, TEST)
-        assert score(GOLD, predicted[: len(GOLD)]).f1 >= self.least_f1
+        self._assert_learnt(predicted)
 
     @pytest.mark.parametrize("encoding", Encoding)
     def test_it_learns_in_any_encoding_without_dev(
         self, model: Model, options: FitOptions, encoding: Encoding
     ) -> None:
         tagger = model.fit(TRAIN, options=dataclasses.replace(options, encoding=encoding))
-        assert score(GOLD, tagger.predict(TEST[: len(GOLD)])).f1 >= self.least_f1
+        self._assert_learnt(tagger.predict(TEST))
 
     def test_a_seed_fixes_the_result(
         self, model: Model, options: FitOptions, predicted: list[Document]
     ) -> None:
-        assert model.fit(TRAIN, DEV, options).predict(TEST, confidence=True) == predicted
+        again = model.fit(TRAIN, DEV, options).predict(TEST, confidence=True)
+        assert again == predicted, "training twice with one seed gave two results"
 
     def test_no_training_data_is_refused(self, model: Model, options: FitOptions) -> None:
         with pytest.raises(NerbenchError):
@@ -194,6 +203,7 @@ class ModelContract:
         loaded = load_model(moved)
         assert loaded.predict(TEST, confidence=True) == predicted
         assert all(folder.is_relative_to(moved) for folder in loaded.resources.values())
-        assert not [file for file in moved.rglob("*") if file.is_file() and _is_pickle(file)]
+        pickles = [f.name for f in moved.rglob("*") if f.is_file() and _is_pickle(f.read_bytes())]
+        assert not pickles, f"loading a pickle runs code: {pickles}"
         export_model(loaded, tmp_path / "again", About())
         assert load_model(tmp_path / "again").predict(TEST, confidence=True) == predicted

@@ -30,7 +30,8 @@ def save_pyfunc(tagger: Tagger, folder: Path, about: About) -> None:
             str(folder),
             loader_module=serving.__name__,
             data_path=str(Path(scratch, "model")),
-            signature=ModelSignature(Schema([ColSpec("string")])),
+            signature=ModelSignature(Schema([ColSpec("string", "text")])),
+            input_example={"text": ["Ada Quill flew to Lima."]},
             pip_requirements=[
                 f"{name}=={version(name)}" for name in sorted({"nerbench", *plugins})
             ],

@@ -37,7 +37,7 @@ def model_card(about: About, resources: Mapping[str, Path]) -> str:
         "Training data": _list(data),
         "Scores": _scores(about.scores),
         "Notes": "\n".join(f"- {_text(note)}" for note in about.notes),
-        "Bundled resources": _resources(resources),
+        "Bundled resources and their terms": _resources(resources),
         "Settings": _list(about.settings),
         "Provenance": _list(about.provenance),
     }
@@ -60,8 +60,15 @@ def _scores(scores: Mapping[str, float]) -> str:
 
 
 def _resources(resources: Mapping[str, Path]) -> str:
-    names = _list({role: folder.name for role, folder in resources.items()})
-    return names and f"Each keeps the terms of its source.\n\n{names}"
+    from nerbench.knowledge.base import MANIFEST, KnowledgeBase
+
+    facts = {
+        f"{role} ({folder.name})": KnowledgeBase(folder).terms
+        if (folder / MANIFEST).exists()
+        else "under the terms of the file that it was made from"
+        for role, folder in resources.items()
+    }
+    return _list(facts)
 
 
 def _percent(share: float | None) -> str:

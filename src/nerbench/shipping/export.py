@@ -49,7 +49,7 @@ def check_destination(folder: Path, *, overwrite: bool = False) -> None:
 def _private(value: Any) -> Any:
     """The value with absolute paths cut to their last name: an export leaves its maker's hands."""
     if isinstance(value, Mapping):
-        return {key: _private(item) for key, item in value.items()}
+        return {_private(key): _private(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_private(item) for item in value]
     return _FOLDERS.sub(r"\1", str(value)) if isinstance(value, str | Path) else value

@@ -10,7 +10,7 @@ GROUP = "nerbench.taggers"
 #: Stored models hold these names, so a class may move but its name must stay.
 BUILT_IN = {
     "feature_crf": "nerbench.models.crf_tagger:CrfTagger",
-    "knowledge_crf": "nerbench.models.knowledge_crf:KnowledgeCrfTagger",
+    "two_pass_crf": "nerbench.models.passes:TwoPassTagger",
     "affix_lstm": "nerbench.models.affix_lstm.tagger:AffixLstmTagger",
 }
 

@@ -1,0 +1,84 @@
+"""Tagging raw text with an exported model: speed, memory and calibration."""
+
+import random
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+import nerbench
+from benchmarks.harness import Measure, Row, command, timed
+from nerbench.corpus.documents import sentences_of
+
+#: The bins of the expected calibration error.
+BINS = 10
+SYSTEMS = {
+    "feature_crf": nerbench.FitOptions(),
+    "knowledge_crf": nerbench.FitOptions(kb=("english",)),
+    "knowledge_crf_plus": nerbench.FitOptions(
+        kb=("english",), vectors=("conll-spacy-300", "conll-glove-100"), clusters=("brown-en",)
+    ),
+    "affix_lstm": nerbench.FitOptions(vectors=("conll-glove-100",)),
+}
+
+
+def _write_text(path: Path, megabytes: int) -> None:
+    """Lines of news with a new name in each, so that anything kept for each word would grow."""
+    corpus, rng = nerbench.load_corpus("conll2003"), random.Random(0)
+    lines = [" ".join(sentence.tokens) for sentence in sentences_of(corpus.train + corpus.test)]
+    with path.open("wb") as file:
+        for number in count():
+            file.write(f"{rng.choice(lines)} ( Zq{number:x} )\n".encode())
+            if file.tell() >= megabytes * 10**6:
+                return
+
+
+def _small_model(folder: Path, system: str) -> Path:
+    corpus = nerbench.load_corpus(nerbench.DataSettings.named("conll2003", fraction=0.1))
+    nerbench.fit(nerbench.preset(system), corpus.train).save(folder / system, overwrite=True)
+    return folder / system
+
+
+def memory(folder: Path) -> Iterator[Row]:
+    """The whole `nerbench tag --jsonl` process: ten times the text should need no more memory."""
+    model = _small_model(folder, "feature_crf")
+    nerbench.load(model).tag("This compiles the kernels, as Ada Quill did in Lima.")
+    for megabytes in (0, 10, 100):
+        _write_text(folder / "text.txt", megabytes)
+        tag = ["nerbench", "tag", model, folder / "text.txt", "--jsonl"]
+        size = f"{megabytes} MB" if megabytes else "one line"
+        yield Row(f"tag --lines, {size}", command([*tag, "--lines"]))
+        if megabytes:
+            yield Row(f"tag, {size} as one document", command(tag))
+
+
+def calibration(folder: Path) -> Iterator[Row]:
+    """The share of mentions on CoNLL-2003 dev that is right, beside their mean confidence."""
+    corpus = nerbench.load_corpus("conll2003")
+    for system, options in SYSTEMS.items():
+        pipeline = nerbench.fit(nerbench.preset(system), corpus.train, corpus.dev, options)
+        seconds, predicted = timed(lambda p=pipeline: p.predict(corpus.dev, confidence=True))
+        pairs = zip(sentences_of(corpus.dev), sentences_of(predicted), strict=True)
+        rows = [
+            (confidence, mention in gold.mentions)
+            for gold, tagged in pairs
+            for mention, confidence in zip(tagged.mentions, tagged.confidences, strict=True)
+        ]
+        measure = Measure(seconds, nerbench.score(corpus.dev, predicted).f1)
+        yield Row(f"Calibration of {system}", measure, note=_reliability(*np.array(rows).T))
+
+
+def _reliability(confidences: np.ndarray, right: np.ndarray) -> str:
+    bins = np.minimum(confidences * BINS, BINS - 1).astype(int)
+    error = np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
+    parts = [f"ECE {100 * error:.1f}"]
+    for low, high in ((0, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, np.inf)):
+        chosen = (low <= confidences) & (confidences < high)
+        said, found = confidences[chosen].mean(), right[chosen].mean()
+        parts.append(f"from {low}: {chosen.sum()} mentions, said {said:.1%}, right {found:.1%}")
+    return "; ".join(parts)
+
+
+#: `calibration` trains four systems in full, and so is run by name.
+BENCHMARKS = [memory]

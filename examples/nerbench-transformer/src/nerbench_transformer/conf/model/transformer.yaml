@@ -1,0 +1,2 @@
+# A fine-tuned Hugging Face token classifier.
+_target_: nerbench_transformer.Transformer

@@ -1,0 +1,98 @@
+"""`nerbench evaluate`: score an exported model on another corpus."""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from nerbench.cli.options import add_read_options, given_read_options, read_options
+from nerbench.cli.tables import score_table
+from nerbench.corpus.documents import Document
+from nerbench.corpus.formats import read
+from nerbench.corpus.formats.conll import write_conll
+from nerbench.corpus.loading import load_corpus
+from nerbench.corpus.locating import on_disk
+from nerbench.corpus.settings import SPLITS, DataSettings
+from nerbench.errors import InputError
+from nerbench.shipping.pipeline import load
+from nerbench.shipping.transfer import evaluate
+
+EPILOG = """\
+examples:
+  nerbench evaluate my-model conllpp/test.txt
+  nerbench evaluate my-model wnut17 --map person=PER,location=LOC --types PER,LOC
+"""
+
+
+def _renaming(text: str) -> dict[str, str]:
+    pairs = [[name.strip() for name in pair.split("=")] for pair in text.split(",")]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise ArgumentTypeError("write it as person=PER,location=LOC")
+    return dict(pairs)
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="nerbench evaluate",
+        description="Score an exported model on another domain or a corrected test set.",
+        epilog=EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an exported model's folder")
+    parser.add_argument("corpus", metavar="CORPUS", help="a labelled file, or a corpus's name")
+    parser.add_argument("--split", choices=SPLITS, default="test", help="of a named corpus")
+    parser.add_argument("--treebank", metavar="NAME", help="the part of uner, such as da_ddt")
+    parser.add_argument(
+        "--map",
+        type=_renaming,
+        default={},
+        metavar="OLD=NEW,...",
+        help="rename types, the corpus's and the model's alike",
+    )
+    parser.add_argument(
+        "--types",
+        type=lambda names: [name.strip() for name in names.split(",")],
+        metavar="TYPE,...",
+        help="score only these types, as they are named after --map",
+    )
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    parser.add_argument(
+        "--predictions", type=Path, metavar="NEW_FILE", help="write token, gold and predicted label"
+    )
+    add_read_options(parser)
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    """Print the scores, and on standard error what a reader of them must know."""
+    parsed = _parser().parse_args(arguments)
+    if parsed.predictions and parsed.predictions.exists():
+        raise InputError(parsed.predictions, "this exists already.", remedy="Name a new file.")
+    pipeline = load(parsed.model)
+    gold, notes = _gold(parsed, pipeline.about.language)
+    result = evaluate(pipeline, gold, parsed.map, parsed.types)
+    for note in (*notes, *result.notes):
+        print(f"note: {note}", file=sys.stderr)
+    if parsed.predictions:
+        write_conll(parsed.predictions, result.gold, predicted=result.predicted)
+    if parsed.json:
+        print(json.dumps(result.scores.as_dict(), indent=1))
+    else:
+        Console().print(score_table(result.scores, f"{parsed.model} on {parsed.corpus}"))
+    return 0
+
+
+def _gold(parsed: Namespace, language: str) -> tuple[Sequence[Document], Sequence[str]]:
+    path = Path(parsed.corpus)
+    is_name = not on_disk(path).exists() and path.stem == parsed.corpus
+    if is_name or path.suffix == ".yaml":
+        changes = given_read_options(parsed)
+        changes |= {"treebank": parsed.treebank} if parsed.treebank else {}
+        corpus = load_corpus(DataSettings.named(parsed.corpus, **changes))
+        return getattr(corpus, parsed.split), corpus.notes
+    reading = read(path, replace(read_options(parsed), language=parsed.language or language))
+    return reading.documents, reading.remarks()

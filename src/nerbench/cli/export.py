@@ -1,0 +1,70 @@
+"""`nerbench export`: make a self-contained model from a logged run."""
+
+import shlex
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from dataclasses import replace
+from pathlib import Path
+
+from nerbench.shipping.export import check_destination, export_model
+from nerbench.shipping.store import CARD, open_model
+
+EPILOG = """\
+examples:
+  nerbench export 3f2a9c my-model
+  nerbench export model=knowledge_crf,seed=0 my-model
+  nerbench export feature_crf --register tagger
+"""
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="nerbench export",
+        description="Write a run's model with its vectors, knowledge base and model card, so "
+        "that it works on any machine that has nerbench.",
+        epilog=EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("run", metavar="RUN", help="a run's id or name, or settings that pick one")
+    parser.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="a new folder")
+    parser.add_argument("--overwrite", action="store_true", help="replace a model that is in DIR")
+    parser.add_argument(
+        "--pyfunc", action="store_true", help="log it to the run as an MLflow pyfunc model"
+    )
+    parser.add_argument(
+        "--register", metavar="NAME", help="log it so, and add it to MLflow's model registry"
+    )
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    """Export to a folder, to MLflow, or to both."""
+    parser = _parser()
+    parsed = parser.parse_intermixed_args(arguments)
+    to_mlflow = parsed.pyfunc or parsed.register
+    if not (parsed.folder or to_mlflow):
+        parser.error("name a folder DIR, or give --pyfunc or --register NAME")
+    if parsed.folder:
+        check_destination(parsed.folder, overwrite=parsed.overwrite)
+
+    from nerbench.experiment.results import find_run
+
+    run = find_run(parsed.run)
+    stored = open_model(run.model_folder(), [path.parent for path in run.resources().values()])
+    tagger = stored.load()
+    about = replace(stored.about, provenance={"run": run.id, **stored.about.provenance})
+    if parsed.folder:
+        export_model(tagger, parsed.folder, about, overwrite=parsed.overwrite)
+        size = sum(file.stat().st_size for file in parsed.folder.rglob("*") if file.is_file())
+        print(f"Exported {run.name} to {parsed.folder} ({size / 1e6:.1f} MB).")
+        print(f"Its card is {parsed.folder / CARD}. Try it:")
+        print(f"  nerbench tag {shlex.quote(str(parsed.folder))}")
+    if to_mlflow:
+        from nerbench.experiment.pyfunc import log_pyfunc
+        from nerbench.experiment.store import database_of
+
+        uri = shlex.quote(log_pyfunc(run, tagger, about, register=parsed.register))
+        print(f"Logged {run.name} as {uri}. Serve it:")
+        if database_of(run.store.uri):  # A server's address is set already, and may be secret.
+            print(f"  export MLFLOW_TRACKING_URI={shlex.quote(run.store.uri)}")
+        print(f"  mlflow models serve -m {uri} --env-manager local")
+    return 0

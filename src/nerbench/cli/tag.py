@@ -1,0 +1,94 @@
+"""`nerbench tag`: find the mentions in raw text or an unlabelled corpus."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterator
+from dataclasses import replace
+from io import TextIOWrapper
+from itertools import chain
+from pathlib import Path
+
+from rich.console import Console
+
+from nerbench.cli.options import add_read_options, read_options
+from nerbench.shipping import inputs, outputs
+from nerbench.shipping.inputs import STANDARD_INPUT
+from nerbench.shipping.pipeline import Pipeline, load
+
+EPILOG = """\
+Standard input and plain files are raw text. A file named like a corpus (.conll, .jsonl, .csv
+and so on), or whose lines end in labels, is read as one; --format and --text overrule that.
+
+examples:
+  echo "Ada Quill flew to Lima." | nerbench tag my-model
+  nerbench tag my-model tweets.txt --lines --jsonl > mentions.jsonl
+  nerbench tag my-model tokens.conll --conll > predicted.conll
+"""
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="nerbench tag",
+        description="Find the mentions in raw text or an unlabelled corpus.",
+        epilog=EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an exported model's folder")
+    parser.add_argument(
+        "files", type=Path, nargs="*", metavar="FILE", help="the default is standard input"
+    )
+    parser.add_argument("--lines", action="store_true", help="each line of text is a document")
+    parser.add_argument("--text", action="store_true", help="read any file as raw text")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument(
+        "--jsonl",
+        action="store_true",
+        help="write a JSON line for each document, with character offsets and confidences",
+    )
+    output.add_argument("--conll", action="store_true", help="write tokens and BIO labels")
+    add_read_options(parser, labelled=False)
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    """Tag each input in turn, and write the results as they come."""
+    parsed = _parser().parse_intermixed_args(arguments)
+    paths = parsed.files or [STANDARD_INPUT]
+    texts = [_text_files(path, parsed) for path in paths]
+    pipeline = load(parsed.model)
+    if parsed.language:
+        pipeline = replace(pipeline, about=replace(pipeline.about, language=parsed.language))
+    tagged = chain.from_iterable(
+        _tag(pipeline, path, files, parsed) for path, files in zip(paths, texts, strict=True)
+    )
+    ids = len(paths) > 1 or texts != [paths]
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    if parsed.jsonl:
+        outputs.write_jsonl(tagged, sys.stdout, ids=ids)
+    elif parsed.conll:
+        outputs.write_conll(tagged, sys.stdout)
+    else:
+        console = Console()
+        colour = console.color_system is not None and not console.no_color
+        outputs.write_marked(tagged, sys.stdout, ids=ids, colour=colour)
+    return 0
+
+
+def _text_files(path: Path, parsed: Namespace) -> list[Path]:
+    if parsed.text and not path.is_dir():
+        return [path]
+    return [] if parsed.format else inputs.text_files(path)
+
+
+def _tag(
+    pipeline: Pipeline, path: Path, files: list[Path], parsed: Namespace
+) -> Iterator[outputs.Batch]:
+    options = replace(read_options(parsed), language=pipeline.about.language)
+    if not files:
+        yield from inputs.tag_corpus(pipeline, path, options)
+    for file in files:
+        typed = file == STANDARD_INPUT and sys.stdin.isatty()
+        if typed:
+            print("Type a text on each line, and Ctrl-D to end.", file=sys.stderr)
+        yield from inputs.tag_text(pipeline, file, options.charset, lines=parsed.lines or typed)
