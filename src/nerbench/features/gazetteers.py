@@ -1,0 +1,132 @@
+"""Knowledge-base features: typed gazetteers, and the probabilities of Equations 1 and 2."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nerbench.corpus.encodings import Flags, Integers
+from nerbench.features.attributes import Attributes
+from nerbench.features.batch import Batch, numbered
+from nerbench.features.feature import TokenFeature, WordFeature
+from nerbench.features.spans import PLACES, members
+from nerbench.knowledge.base import KnowledgeBase
+from nerbench.knowledge.matching import Matches, find_matches
+
+CASES = ("", " in other capitals", " but for its case")
+
+
+def matches(batch: Batch, kb: KnowledgeBase) -> Matches:
+    """The longest match from each start in each gazetteer, found once a batch."""
+    if Matches not in batch.shared:
+        tokens = list(map(batch.words.__getitem__, batch.word_ids.tolist()))
+        batch.shared[Matches] = find_matches(kb, tokens, batch.bounds)
+    found: Matches = batch.shared[Matches]
+    return found
+
+
+def capitalised(batch: Batch) -> Flags:
+    """Which tokens start with a capital."""
+    return np.array([word[:1].isupper() for word in batch.words], dtype=np.bool_)[batch.word_ids]
+
+
+def distinct(tokens: Integers, numbers: Integers, names: Sequence[str]) -> Attributes:
+    """The attributes, each at most once a token."""
+    cells = np.sort(tokens * len(names) + numbers)
+    return Attributes(*np.divmod(cells[np.diff(cells, prepend=-1) > 0], max(len(names), 1)), names)
+
+
+@dataclass(frozen=True)
+class GazetteerMatch(TokenFeature):
+    """The token's place in a name of each gazetteer, and how well the case agrees."""
+
+    needs = "kb"
+    category = "kb"
+
+    #: Whether to leave out the matches that lie within a longer one.
+    outermost: bool = False
+    #: Whether to pool the gazetteers of each type.
+    by_type: bool = False
+
+    def extract(self, batch: Batch, resource: KnowledgeBase) -> Attributes:
+        start, end, gazetteer, exact = matches(batch, resource)
+        capitals = capitalised(batch)
+        case = np.where(exact, 0, np.where(capitals[start] & capitals[end - 1], 1, 2))
+        kept = np.ones(len(start), dtype=np.bool_)
+        if self.outermost:
+            reach = np.zeros(len(batch) + 1, dtype=np.int64)  # Of the matches that start before.
+            np.maximum.at(reach, start[case < 2] + 1, end[case < 2])
+            reach = np.maximum.accumulate(reach)
+            kept = (end > reach[start]) & (end >= reach[start + 1])
+        lists, number = numbered(
+            f"in a gazetteer of {kind}" if self.by_type and kind else f"in gazetteer {name}"
+            for name, kind in resource.gazetteers
+        )
+        tokens, spans, places = members(start[kept], end[kept])
+        kinds = (number[gazetteer] * len(CASES) + case)[kept]
+        longest = ", no longer name around it" if self.outermost else ""
+        names = [f"{g}{c} ({p}{longest})" for g in lists for c in CASES for p in PLACES]
+        return distinct(tokens, kinds[spans] * len(PLACES) + places, names)
+
+
+class LinkProbability(WordFeature):
+    """Equation 1: of the Wikipedia pages with the word, the share that link it to an entity."""
+
+    needs = "kb"
+    category = "kb"
+
+    def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
+        probability = resource.word_statistics(words).link_probability
+        values = np.zeros(len(words)) if probability is None else probability
+        return Attributes.reals(values, ["probability of being linked in Wikipedia"])
+
+
+@dataclass(frozen=True)
+class TypeProbability(WordFeature):
+    """Equation 2: P(type | word) over the words of all names, or P(type, position | word)."""
+
+    needs = "kb"
+    category = "kb"
+
+    positions: bool = False
+    #: Added to the word's count, so that a word in few names says less.
+    smoothing: float = 0.0
+    #: Whether words with and without a capital get weights of their own.
+    by_case: bool = False
+
+    def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
+        statistics = resource.word_statistics(words)
+        total = statistics.total
+        if self.positions:
+            names = [f"P({kind}, {place} | word)" for kind in resource.types for place in PLACES]
+            values = statistics.position_probability.reshape(len(words), len(names))
+        else:
+            names = [f"P({kind} | word)" for kind in resource.types]
+            values = statistics.type_probability
+        values = values * (total / np.maximum(total + self.smoothing, 1))[:, None]
+        values, names = np.column_stack([values, total == 0]), [*names, "in no known name"]
+        if self.by_case:
+            capital = np.array([word[:1].isupper() for word in words], dtype=np.bool_)[:, None]
+            values = np.hstack([values * capital, values * ~capital])
+            names += [f"{name}, without a capital" for name in names]
+        return Attributes.reals(values, names)
+
+
+@dataclass(frozen=True)
+class TypePosition(TypeProbability):
+    """P(type, position | word)"""
+
+    positions: bool = True
+
+
+class GazetteerWords(WordFeature):
+    """How many names of each gazetteer hold a capitalised word, on a scale of logarithms."""
+
+    needs = "kb"
+    category = "kb"
+
+    def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
+        counts = resource.word_statistics(words).gazetteers
+        counts[[not word[:1].isupper() for word in words]] = 0
+        names = [f"a word of names in gazetteer {name}" for name, _ in resource.gazetteers]
+        return Attributes.reals(np.log1p(counts) / 4, names)
