@@ -42,11 +42,14 @@ class Composer:
         self.folder = folder
         self.loader = ConfigLoaderImpl(path)
         self.hydra = Hydra("nerbench", self.loader)
+        self._options: dict[str, list[str]] = {}
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     def options(self, group: str) -> list[str]:
         """The names of a group's configs."""
-        return self.loader.get_group_options(group)
+        if group not in self._options:
+            self._options[group] = self.loader.get_group_options(group)
+        return self._options[group]
 
     def compose(self, overrides: Sequence[str]) -> DictConfig:
         """The whole config, with Hydra's own settings. It is shared: do not change it."""
@@ -74,7 +77,9 @@ class Composer:
         config = {
             str(k): copy.deepcopy(_plain(v)) for k, v in composed.items_ex(False) if k != "hydra"
         }
-        names = {group: composed.hydra.runtime.choices[group] for group in GROUPS}
+        chosen = composed.hydra.runtime.choices
+        names = {group: chosen[group] for group in GROUPS}
+        names["features"] = names["features"] or chosen.get("features@model.features")
         for group, choice in choices.items():
             if group not in named:
                 config[group], names[group] = self._from_file(group, choice), Path(choice).stem
@@ -83,8 +88,14 @@ class Composer:
     def _from_file(self, group: str, choice: str) -> Any:
         file = Path(choice).expanduser()
         if file.suffix.lower() in {".yaml", ".yml"}:
-            return _read(file)
-        if group == "features" and file.is_file():
+            config = _read(file)
+            if "defaults" in config:
+                remedy = f"Put it in DIR/{group}/, and add --config-dir DIR."
+                raise InputError(
+                    file, "a file that is named by its path has no defaults list.", remedy=remedy
+                )
+            return config
+        if group == "features" and (file.suffix or file.is_file()):
             return str(file)  # The model reads other formats, such as NERPy's.
         if group == "data" and file.exists():
             raise InputError(

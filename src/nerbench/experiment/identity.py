@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
-from os.path import exists
+from os.path import isdir, isfile
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +29,12 @@ class Inputs:
 
     def of(self, setup: Setup, corpus: Corpus) -> dict[str, Any]:
         """The hashes for one job."""
-        texts = {setup.config["model"]["_target_"], *_texts(plain(setup.model))}
+        fields = setup.shown["model"]
+        # A CRF's templates hold the classes and paths that its feature file names.
+        texts = set(_texts([fields, plain(getattr(setup.model, "templates", []))]))
         packages = {found[1] for text in texts if (found := _CLASS_NAME.fullmatch(text))}
-        files = (text for text in texts if text.strip("./") and exists(text))  # noqa: PTH110 (Path's raises on odd text)
+        files = {text for text in texts if isfile(text)}  # noqa: PTH113 (Path raises on odd text)
+        files |= {v for v in fields.values() if isinstance(v, str) and v.strip("./") and isdir(v)}  # noqa: PTH112
         return {
             "data": dict(corpus.hashes),
             "resources": {

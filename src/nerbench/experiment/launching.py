@@ -7,6 +7,7 @@ It is started with the path of a workspace, and ends, workers and all, when its 
 import os
 import signal
 import sys
+import textwrap
 import threading
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def main(folder: str) -> None:
     except (NerbenchError, OSError) as error:
         workspace.put(FAILURE, str(error))
     except Exception as error:
-        workspace.put(FAILURE, f"the launcher failed with {type(error).__name__}: {error}")
+        said = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
+        workspace.put(FAILURE, f"the launcher failed with {said}")
 
 
 def _end_with_the_sweep() -> None:
@@ -45,7 +47,7 @@ def _launch(
     workspace: Workspace, numbers: list[int], overrides: list[str], config_folder: str | None
 ) -> None:
     from nerbench.experiment.store import database_of, tracking_uri
-    from nerbench.experiment.worker import Task
+    from nerbench.experiment.worker import NumberingLoader, Task
 
     composer = Composer(config_folder)
     config = composer.compose([*overrides, *BARE])
@@ -59,13 +61,13 @@ def _launch(
     cores, at_once = _share_cores(config, workspace.job(numbers[0]).setup.run.threads)
     if kind == "joblib":
         config.hydra.launcher.n_jobs = at_once
-    context = HydraContext(composer.loader, Callbacks(config))
+    context = HydraContext(NumberingLoader(composer.loader.get_search_path()), Callbacks(config))
     with config_errors():
         launcher = Plugins.instance().instantiate_launcher(context, Task(workspace, cores), config)
     # submitit_local starts all that it is given at once.
     size = at_once if kind == "submitit_local" else len(numbers)
     for first in range(0, len(missing), size):
-        batch = [[*BARE, f"+job={number}"] for number in missing[first : first + size]]
+        batch = [[f"job={number}"] for number in missing[first : first + size]]
         for returned in launcher.launch(batch, initial_job_idx=first):
             _ = returned.return_value  # Raises whatever kept a job from reporting its outcome.
 

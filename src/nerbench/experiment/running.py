@@ -1,12 +1,14 @@
 """One run: sample the training data, fit a model, predict, score and log."""
 
+import gc
 import json
 import os
 import platform
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -57,7 +59,11 @@ def run_job(job: Job, store: Store, cores: int, progress: Progress) -> Result:
     corpus = load_corpus(setup.data, setup.run.seed)
     if corpus.hashes != job.inputs["data"]:
         raise NerbenchError("the corpus has changed since the sweep began.\nStart it again.")
-    with recording(store, job, progress) as recorder, threadpool_limits(threads):
+    with (
+        _collector_spared(),
+        recording(store, job, progress) as recorder,
+        threadpool_limits(threads),
+    ):
         for note in corpus.notes:
             recorder.note(note)
         tagger, seconds = _fit(setup, corpus, threads, recorder)
@@ -83,6 +89,16 @@ def run_job(job: Job, store: Store, cores: int, progress: Progress) -> Result:
                     store.artifacts.share(resource)
             recorder.log(metrics, about, Path(scratch))
     return Result(recorder.run_id, splits[0].scores, metrics, recorder.notes)
+
+
+@contextmanager
+def _collector_spared() -> Iterator[None]:
+    """Hide what exists already from the garbage collector, whose sweeps would blur the timings."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _fit(setup: Setup, corpus: Corpus, threads: int, recorder: Recorder) -> tuple[Tagger, float]:

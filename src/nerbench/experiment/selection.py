@@ -48,13 +48,13 @@ def distinguishing_keys(
 ) -> list[str]:
     """The keys that were `chosen` and differ, and any others needed to tell the settings apart."""
     deliberate = {*_GROUPS[:2], "seed", *chosen} - {"name"}
-    others = sorted({key for one in settings for key in one} - deliberate)
     kept = [key for key in deliberate if len({one[key] for one in settings if key in one}) > 1]
 
     def groups(keys: list[str]) -> int:
         return len({tuple(one.get(key) for key in keys) for one in settings})
 
-    for key in sorted(others, key=_rank):
+    others = {key for one in settings for key in one}.difference(kept)
+    for key in sorted(others, key=lambda key: (key not in deliberate, _rank(key))):
         if groups([*kept, key]) > groups(kept):
             kept.append(key)
     return sorted(kept, key=_rank)

@@ -17,7 +17,7 @@ class SlurmJobs:
 
     def ids(self) -> set[str]:
         """The arrays that have been submitted."""
-        return {path.name.partition("_")[0] for path in self.folder.glob("[0-9]*")}
+        return {path.name.partition("_")[0] for path in self.folder.glob("[0-9]*/")}
 
     def gone(self) -> bool:
         """Whether jobs were submitted and the queue now holds none of them.

@@ -1,5 +1,6 @@
 """What a launcher calls for each job of a sweep, in whichever process or machine it chooses."""
 
+import copy
 import math
 import time
 import traceback
@@ -8,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from omegaconf import DictConfig
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from omegaconf import DictConfig, open_dict
 
 from nerbench.errors import NerbenchError
 from nerbench.experiment.jobs import Job
@@ -52,6 +54,19 @@ class Task:
                     self.workspace.put(f"{number}.progress", [stage, step, total])
 
         return update
+
+
+class NumberingLoader(ConfigLoaderImpl):
+    """Gives a launcher each job's number. Composing again would take a tenth of a second."""
+
+    def load_sweep_config(
+        self, master_config: DictConfig, sweep_overrides: list[str]
+    ) -> DictConfig:
+        """The sweep's config, with the one override that a job has: job=N."""
+        config = copy.deepcopy(master_config)
+        with open_dict(config):
+            config.job = int(sweep_overrides[0].removeprefix("job="))
+        return config
 
 
 @cache

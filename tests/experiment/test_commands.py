@@ -1,0 +1,68 @@
+import json
+import re
+import signal
+import subprocess
+import sys
+from urllib.parse import unquote
+from urllib.request import urlopen
+
+import pytest
+
+from nerbench.cli.main import COMMANDS
+from nerbench.cli.usage import KEYS
+from nerbench.experiment.composition import Composer
+from nerbench.experiment.groups import GROUPS
+from nerbench.experiment.jobs import RunSettings
+from nerbench.experiment.results import load_runs
+from nerbench.experiment.schema import keys_of
+
+
+def test_help_lists_every_command_key_and_config_that_hydra_finds(nerbench):
+    words, composer = set(re.findall(r"\w+", nerbench("--help"))), Composer()
+    assert {"lookup", "forgetting", *COMMANDS} <= words
+    assert {name for group in GROUPS for name in composer.options(group)} <= words
+    assert {*GROUPS, *keys_of(RunSettings)} <= set(", ".join(KEYS).split(", "))
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "nerbench", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "nerbench.configs" in imported
+    assert not {"torch", "mlflow", "numba", "pandas", "hydra"} & set(imported)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("rep", "report"),
+        ("model=lo", "model=lookup"),
+        ("-m model=feature_crf,lo", "model=feature_crf,lookup"),
+        ("-m sweep=for", "sweep=forgetting"),
+        ("model=lookup model.mem", "model.memory="),
+        ("data.fra", "data.fraction="),
+        ("data.train=./tr", "data.train=./train.conll"),
+        ("score mod", ""),
+    ],
+)
+def test_tab_completes_the_last_word(nerbench, monkeypatch, folder, line, expected):
+    (folder / "train.conll").touch()
+    monkeypatch.setenv("COMP_LINE", f"nerbench {line}")
+    assert nerbench("-sc query=bash").strip() == expected
+
+
+@pytest.mark.slow
+def test_ui_serves_the_runs_on_loopback_and_stops_cleanly(nerbench, start, folder):
+    for seed in range(3):
+        nerbench(f"model=lookup seed={seed}")
+    ui = start("ui seed=0,2 --port 0")
+    link = next(line for line in ui.stdout if line.startswith("Compare 2: ")).split()[-1]
+    address, ids = re.match(r"(http://127\.0\.0\.1:\d+)/#/compare-runs\?runs=(.*)&", link).groups()
+    assert json.loads(unquote(ids)) == [run.id for run in load_runs("seed=0,2")]
+    with urlopen(
+        f"{address}/get-artifact?run_id={load_runs()[0].id}&path=errors/test.csv"
+    ) as reply:
+        assert b"gold_text" in reply.read()
+    ui.send_signal(signal.SIGTERM)
+    ui.communicate()  # Returns only when the server, which shares the pipe, has gone too.
+    assert ui.returncode == 0
+    assert sorted(path.name for path in folder.iterdir()) == ["mlartifacts", "mlflow.db"]
