@@ -28,6 +28,8 @@ _POSITIONS = {
 }
 _PREFIXED = re.compile(r"([BIMLEUSW])(?:-(\S.*))?", re.IGNORECASE)
 _MISSPELT = re.compile(r"[A-Z]-.*|[BILEUS][_:./ \u2010-\u2015].*|.+[-_][BI]|[\W\d_]*")
+#: A list of labels in one cell, as where a row holds a whole sentence.
+_SEVERAL = re.compile(r"^\[|^O[\s,|]|[\s,;|+][BI]-\w")
 _EXAMPLES = "Labels look like B-LOC, I-LOC or O."
 
 
@@ -121,10 +123,10 @@ def _parse(labels: list[str]) -> list[tuple[Position, str]]:
             parts.append((Position.OUTSIDE, ""))
             continue
         match = _PREFIXED.fullmatch(label)
+        if _SEVERAL.search(label) or (not match and _MISSPELT.fullmatch(label)):
+            raise _unreadable(label, number)
         if match:
             position, name = _POSITIONS[match[1].upper()], match[2] or UNTYPED
-        elif _MISSPELT.fullmatch(label):
-            raise _unreadable(label, number)
         else:
             position, name = Position.INSIDE, label
         styles.setdefault(bool(match), number)
@@ -143,6 +145,9 @@ def _parse(labels: list[str]) -> list[tuple[Position, str]]:
 def _unreadable(label: str, number: int) -> LabelError:
     if not label:
         return LabelError("the label is empty.", "Label tokens outside mentions O.", number)
+    if _SEVERAL.search(label):
+        remedy = "Give each token a row of its own, with one label."
+        return LabelError(f"{_quoted(label)} is several labels, not one.", remedy, number)
     if label.lstrip("-").isdecimal():
         remedy = (
             "Give the list that the numbers index, in order, with data.labels or --labels. "

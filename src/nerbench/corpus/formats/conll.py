@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nerbench.corpus.documents import Document, Sentence, sentence_bounds, sentences_of
 from nerbench.corpus.encodings import Encoding, LabelSet, flatten
-from nerbench.corpus.formats.columns import DOCUMENT_MARKER
+from nerbench.corpus.formats.grid import DOCUMENT_MARKER
 from nerbench.storage import atomic_path
 
 _BREAK = re.compile("[\t\r\n]")

@@ -11,7 +11,7 @@ from nerbench.corpus.formats.sources import Source
 
 _HEAD = 2**14
 _OPENINGS = {
-    "json": r"""(\[\s*)?\{\s*["']\w[^\n]*?["']\s*:|\[\s*\[\s*"|\[\s*\]\s*\Z|\[".*"\s*,\s*\{""",
+    "json": r"""(\[\s*)?\{\s*["']\w[^\n]*?["']\s*:|\[\s*\[\s*"|\[\s*\]\s*\Z|\[\s*".*"\s*,\s*\{""",
     "conll2012": r"#begin document|\S+\s+\d+\s+0\s+\S+\s+\S+\s+\(TOP",
     "ontonotes": r"<DOC\s+DOCNO\s*=",
     "drugner": r"<\?xml\s|<!DOCTYPE\s|<document(\s+\w+=|>\s*<)",
@@ -26,10 +26,12 @@ def recognise(source: Source, text: str, *, labelled: bool) -> str:
     if name != "json":
         return name
     # Tools leave out the list of mentions where it is empty, so the first record may not tell.
+    lacking = []
     for record in parse_records(source, text):
         if found := _shape(record.value):
             return found
-    if labelled and re.search(r"\w", text):
+        lacking.append(first_key(record.value, SPAN_KEYS) is None)
+    if labelled and lacking and all(lacking):
         raise Place(source.path).error(
             "no record in this JSON has annotations of a known shape.",
             f'Records need "text" with one of {", ".join(SPAN_KEYS)}; or "tokens" with "ner_tags".',

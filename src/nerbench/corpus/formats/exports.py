@@ -66,7 +66,7 @@ def read_label_studio(record: Record, reading: Reading) -> None:
         annotations = [each for span in spans for each in _annotations(span, record.place)]
     # The labelling interface names the text's key. Failing "text", the quotes or the length tell.
     texts = [value for value in data.values() if isinstance(value, str)]
-    texts.sort(key=lambda text: (text is data.get("text"), len(text)), reverse=True)
+    texts.sort(key=lambda text: (text is data.get("text"), len(text.split())), reverse=True)
     if not texts:
         raise ValueError('"data" holds no text')
     _add(record, *best_fit(texts, annotations), reading)

@@ -73,8 +73,9 @@ def read_pair(
 
 
 def _read_files(sources: list[Source], reading: Reading) -> None:
-    options, names = reading.options, {}
-    reading.how["format"] = ""
+    options = reading.options
+    names: dict[str, None] = {}
+    reading.how["format"] = ""  # It is listed first.
     for source in sources:
         text = source.text(options.charset)
         name = options.format or recognise(source, text, labelled=options.labelled)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import commonprefix
+from functools import partial
 from pathlib import Path
 
 from nerbench.corpus.formats.reading import Reading
@@ -60,7 +60,7 @@ def standoff_pairs(
         if not (candidates := texts.get(marks.name.stem)):
             cause = f"its text, {marks.name.stem}.txt, is missing."
             raise InputError(marks.path, cause, remedy="Keep the two files together.")
-        nearest = max(candidates, key=lambda text: len(commonprefix([text.path, marks.path])))
+        nearest = max(candidates, key=partial(_nearness, marks))
         if nearest.path in partners:
             raise InputError(marks.path, f"its text, {nearest.path}, has other annotations too.")
         partners[nearest.path] = marks
@@ -69,3 +69,9 @@ def standoff_pairs(
             yield text, partners.get(text.path)
         else:
             reading.note(f"texts without a {suffix} file skipped")
+
+
+def _nearness(marks: Source, text: Source) -> tuple[int, int]:
+    """More folders in common, and then fewer of the text's own."""
+    folders = set(text.name.parents)
+    return len(folders.intersection(marks.name.parents)), -len(folders)

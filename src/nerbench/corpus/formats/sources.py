@@ -23,6 +23,11 @@ _DAMAGE = (
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
 _CHUNK = 2**24
+_BINARY = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save it as CSV in UTF-8."),
+    **dict.fromkeys((".parquet", ".arrow"), "Export it as JSONL, with Dataset.to_json."),
+    ".spacy": "Export each Doc's text and entities as JSON.",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Source:
 
     def verbatim(self, charset: str) -> str:
         """The text with its line ends and byte order mark, which offsets may count."""
+        if remedy := _BINARY.get(self.name.suffix.lower()):
+            raise InputError(self.path, "this is not a text file.", remedy=remedy)
         data = self.load()
         try:
             text = data.decode(charset)

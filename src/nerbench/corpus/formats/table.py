@@ -94,7 +94,7 @@ class Table:
         picks += np.arange(len(picks))
         joined = self.data[picks]
         joined[stops - 1] = _NEWLINE
-        return joined.tobytes().decode().split("\n")[:-1]
+        return str(joined.data, "utf-8").split("\n")[:-1]
 
     def row(self, index: int) -> list[str]:
         """The cells of one row."""
