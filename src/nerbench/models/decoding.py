@@ -24,11 +24,11 @@ def span_confidences(
     members[:, 0] = False
     valid = chain.within(labels.constraints)
     return span_probabilities(
-        emissions, bounds, valid, spans.starts, spans.ends, members, _continuations(labels)
+        emissions, bounds, valid, spans.starts, spans.ends, members, continuations(labels)
     )
 
 
-def _continuations(labels: LabelSet) -> Flags:
+def continuations(labels: LabelSet) -> Flags:
     """Which pairs of labels (from, to) the decoder reads as part of one mention."""
     count = len(labels)
     pairs = np.indices((count, count)).reshape(2, -1).T.ravel()

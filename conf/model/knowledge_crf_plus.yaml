@@ -1,0 +1,7 @@
+# The knowledge CRF with vectors, clusters, conjunctions, document context and label consistency.
+defaults:
+  - /features@features: knowledge_plus
+  - _self_
+
+_target_: nerbench.models.knowledge_crf.KnowledgeCrf
+c2: 0.5
