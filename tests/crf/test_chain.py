@@ -63,10 +63,11 @@ def test_viterbi_finds_the_best_of_all_paths(problem):
             assert best[start:end].tolist() == paths[scores.argmax()].tolist()
 
 
-def test_a_very_long_sentence_with_many_labels_keeps_its_precision():
+@pytest.mark.parametrize("spread", [0, 3])  # Each step's scale is far above 1, or far below.
+def test_a_very_long_sentence_with_many_labels_keeps_its_precision(spread):
     random = np.random.default_rng(0)
-    emissions = random.normal(20, 6, (1238, 73)).astype(np.float32)
-    chain = Chain.of(random.normal(0, 3, (73, 73)).astype(np.float32))
+    emissions = random.normal(20, 2 * spread, (1238, 73)).astype(np.float32)
+    chain = Chain.of(random.normal(0, spread, (73, 73)).astype(np.float32))
     total = best = emissions[0].astype(float)
     for row in emissions[1:]:
         total = logsumexp(total[:, None] + chain.transitions, axis=0) + row

@@ -11,6 +11,7 @@ from nerbench.crf.owlqn import Owlqn
 from nerbench.crf.tables import emissions
 from nerbench.crf.threads import team
 from nerbench.crf.weights import Weights
+from nerbench.errors import NerbenchError
 
 
 def flat(weights):
@@ -98,6 +99,15 @@ def test_a_warm_start_begins_where_fewer_blocks_ended_and_reaches_the_same_minim
     native.train(data.design, data.gold, 0.1, 0.1, 500, start=start, report=recorded(warm))
     assert warm[0] < few[-1] < cold[0]
     assert warm[-1] == pytest.approx(cold[-1], rel=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("scale", [1e12, 1e30])
+def test_training_that_breaks_down_is_an_error(problem, scale):
+    data = problem(0)
+    data.design.blocks[0].dense[:] *= scale
+    with pytest.raises(NerbenchError, match="broke down"):
+        native.train(data.design, data.gold, 0, 1, 10)
 
 
 def test_labels_that_training_never_saw_are_never_predicted(problem):

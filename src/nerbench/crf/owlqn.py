@@ -13,6 +13,7 @@ from nerbench.crf.chain import Doubles
 from nerbench.crf.owlqn_steps import STRETCH, advance, remember
 from nerbench.crf.simd import Floats, aligned_zeros
 from nerbench.crf.threads import Team
+from nerbench.errors import NerbenchError
 
 #: CRFsuite's settings: remembered steps, halvings of a step, and its least share of the decrease
 #: that the slope promises.
@@ -21,6 +22,11 @@ MEMORIES, HALVINGS, SUFFICIENT = 6, 20, 1e-4
 TOLERANCE, PERIOD = 1e-5, 10
 #: Fewer weights than this are not worth waking a thread for.
 THREAD_WEIGHTS = 50_000
+
+_DIVERGED = (
+    "training broke down: no step lowers the loss, or it is not finite.\n"
+    "Scale real-valued features and vectors so that their values are near 1."
+)
 
 
 class Owlqn:
@@ -51,14 +57,18 @@ class Owlqn:
         losses = [self._try(np.zeros(len(self.history)))[0]]
         self._accept()
         self.slots.clear()
-        while self.dots[-1, -1] > 0:
+        while self.dots[-1, -1] != 0:
+            if not np.isfinite(losses[-1] + self.dots[-1, -1]):
+                raise NerbenchError(_DIVERGED)
             mixture = self._direction()
             for halving in range(HALVINGS):
                 loss, slope = self._try(mixture / 2**halving)
                 if loss < losses[-1] + SUFFICIENT * slope:
                     break
-            else:  # Rounding hides any further gain.
-                return
+            else:
+                if loss <= losses[-1] * 1.001 + 0.001:  # Rounding hides any further gain.
+                    return
+                raise NerbenchError(_DIVERGED)
             self._accept()
             losses.append(loss)
             yield loss

@@ -76,7 +76,7 @@ def forward_backward(  # noqa: C901 (one pass, so that its intermediates stay in
             for t in range(lengths[group, lane]):
                 total += notes[t, 1, lane]
                 product *= notes[t, 0, lane]
-                if product < 1e-250:
+                if not 1e-250 < product < 1e250:
                     total, product = total + math.log(product), 1.0
             log_partitions[group, lane] = total + math.log(product)
 

@@ -239,7 +239,7 @@ def add_product(builder: Any, rows: list[Any], factor: Any, tile: list[Any]) -> 
 
 @_instruction(_tile)
 def transpose(builder: Any, tile: list[Any]) -> list[Any]:
-    """`transpose(tile)`, by swapping ever larger blocks across the diagonal."""
+    """A tile with rows for columns, by swapping ever larger blocks across the diagonal."""
     for size in (1, 2, 4):
         low = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
         high = [lane + size for lane in low]
