@@ -24,12 +24,17 @@ if TYPE_CHECKING:
     from nerbench.errors import NerbenchError as NerbenchError
     from nerbench.evaluation.scores import score as score
     from nerbench.experiment.presets import preset as preset
+    from nerbench.experiment.results import frame as frame
+    from nerbench.experiment.results import load_runs as load_runs
     from nerbench.models.affix_lstm import AffixLstm as AffixLstm
     from nerbench.models.feature_crf import FeatureCrf as FeatureCrf
     from nerbench.models.knowledge_crf import KnowledgeCrf as KnowledgeCrf
     from nerbench.models.protocol import FitOptions as FitOptions
     from nerbench.models.protocol import Model as Model
     from nerbench.models.protocol import Tagger as Tagger
+    from nerbench.report.comparing import compare as compare
+    from nerbench.report.folder import write_report as write_report
+    from nerbench.report.sections import summarise as summarise
     from nerbench.shipping.annotating import annotate as annotate
     from nerbench.shipping.pipeline import Pipeline as Pipeline
     from nerbench.shipping.pipeline import TextMention as TextMention
@@ -45,11 +50,15 @@ else:  # Hidden from type checkers, which would take any misspelt name for valid
         "errors": ("NerbenchError",),
         "evaluation.scores": ("score",),
         "experiment.presets": ("preset",),
+        "experiment.results": ("frame", "load_runs"),
         "models.affix_lstm": ("AffixLstm",),
         "models.feature_crf": ("FeatureCrf",),
         "models.knowledge_crf": ("KnowledgeCrf",),
         "models.protocol": ("FitOptions", "Model", "Tagger"),
         "shipping.annotating": ("annotate",),
+        "report.comparing": ("compare",),
+        "report.folder": ("write_report",),
+        "report.sections": ("summarise",),
         "shipping.pipeline": ("Pipeline", "TextMention", "fit", "load"),
     }
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -1,0 +1,69 @@
+"""`nerbench report`: a page, tables and plots for logged runs."""
+
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from pathlib import Path
+
+from nerbench.errors import NerbenchError
+
+DESCRIPTION = """\
+Work out what the runs varied and say which system wins, in one offline page.
+The tables also come as Markdown, LaTeX and CSV, and the plots as SVG and PDF."""
+
+EPILOG = """\
+examples:
+  nerbench report --out report
+  nerbench report --out encodings encodings data=conll2003
+  nerbench report --out public --no-text model=feature_crf,knowledge_crf
+"""
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="nerbench report",
+        description=DESCRIPTION,
+        epilog=EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "runs",
+        metavar="RUNS",
+        nargs="*",
+        help="sweeps, models, run names or ids, narrowed by KEY=VALUE (default: all runs)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("report"),
+        metavar="DIR",
+        help="the folder to write, where an earlier report is replaced (default: report)",
+    )
+    parser.add_argument(
+        "--no-text", action="store_true", help="quote nothing from the corpus, not even names"
+    )
+    parser.add_argument("--no-log", action="store_true", help="do not log the report to MLflow")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    """Write the report, log it, and print its findings."""
+    chosen = _parser().parse_intermixed_args(arguments)
+
+    from nerbench.experiment.results import load_runs
+    from nerbench.report.folder import PAGE, drafted, install
+    from nerbench.report.sections import summarise
+
+    runs, folder = load_runs(*chosen.runs), chosen.out.expanduser()
+    sections = summarise(runs, quotes=not chosen.no_text)
+    with drafted(runs, sections) as draft:
+        install(draft, folder)
+        for section in sections:
+            print(f"{section.study.title}: {section.finding}\n")
+        print(f"Open {(folder / PAGE).absolute().as_uri()}")
+        if not chosen.no_log:
+            try:
+                run_id = runs[0].store.log_folder(" ".join(["report", *chosen.runs]), draft)
+                print(f"Logged to MLflow as run {run_id[:8]}.")
+            except (NerbenchError, OSError) as error:  # Someone else's results may be read-only.
+                print(f"note: the report was not logged: {error}", file=sys.stderr)
+    return 0

@@ -1,0 +1,113 @@
+"""Comparing what a user names: runs, groups of runs, or prediction files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nerbench.corpus.formats import ReadOptions
+from nerbench.errors import NerbenchError
+from nerbench.experiment.keys import to_text
+from nerbench.experiment.selection import select
+from nerbench.report.naming import corpus_title, named, varied_keys
+from nerbench.report.prediction_files import files_named, read_systems
+from nerbench.report.ranking import Comparison, compare_pairs, rank
+from nerbench.report.systems import SIZE, System, systems_of
+from nerbench.report.wording import listed
+
+if TYPE_CHECKING:
+    from nerbench.experiment.store import Store
+
+
+def compare(
+    *sides: str | PathLike[str],
+    where: Sequence[str] | str = (),
+    all_pairs: bool = False,
+    gold: str | PathLike[str] | None = None,
+    options: ReadOptions | None = None,
+    store: "Store | str | Path | None" = None,
+) -> list[Comparison]:
+    """Test the first side against each of the others, with Holm's correction.
+
+    A side is prediction files, or a selector of runs that differ in seed and fold alone; `where`
+    narrows every selector. A selector by itself stands for all its systems, of which the best on
+    dev comes first.
+    """
+    names = list(map(fspath, sides))
+    files = {name: paths for name in names if (paths := files_named(name))}
+    if len(names) < 2 and len(files) == len(names):
+        raise NerbenchError("there is nothing to compare with.\nName two systems, or a sweep.")
+    filters = [where] if isinstance(where, str) else where
+    found = _logged([name for name in names if name not in files], filters, store)
+    if len(names) == 1:
+        ranking = rank(_rivals(names[0], found[names[0]]))
+        if not all_pairs:
+            return list(ranking.comparisons)
+        systems = list(ranking.systems)
+    else:
+        by_name = {name: _only(name, group) for name, group in found.items()}
+        _check_test_data(list(by_name.values()))
+        by_name |= read_systems(files, gold, options, next(iter(by_name.values()), None))
+        systems = [by_name[name] for name in names]
+    pairs = list(combinations(systems, 2))
+    return compare_pairs(pairs if all_pairs else pairs[: len(systems) - 1])
+
+
+def _logged(
+    selectors: Sequence[str], where: Sequence[str], store: "Store | str | Path | None"
+) -> dict[str, list[System]]:
+    if not selectors:
+        return {}
+    from nerbench.experiment.results import finished_runs
+    from nerbench.experiment.store import Store, open_store
+
+    runs = finished_runs(store if isinstance(store, Store) else open_store(store))
+    return {name: systems_of(select(runs, name, *where)) for name in selectors}
+
+
+def _only(selector: str, systems: Sequence[System]) -> System:
+    keys = varied_keys(systems)
+    if keys:
+        raise _ambiguous(f'"{selector}" matches {len(systems)} systems', systems, keys)
+    _check_test_data([replace(system, name=selector) for system in systems])
+    return replace(systems[0], name=selector)
+
+
+def _rivals(selector: str, systems: Sequence[System]) -> list[System]:
+    keys = varied_keys(systems)
+    if len(systems) == 1:
+        raise NerbenchError(f'"{selector}" is one system.\nName another to compare it with.')
+    rivals = named(systems, keys)
+    _check_test_data(rivals)
+    if SIZE in keys and len(keys) > 1:
+        raise _ambiguous(f'"{selector}" has systems at several training sizes', systems, [SIZE])
+    return rivals
+
+
+def _ambiguous(cause: str, systems: Sequence[System], keys: Sequence[str]) -> NerbenchError:
+    values = {
+        key: list(dict.fromkeys(to_text(s.settings[key]) for s in systems if key in s.settings))
+        for key in keys
+    }
+    listing = "; ".join(f"{key} ({listed(texts)})" for key, texts in values.items())
+    example = ",".join(f"{key}={texts[-1]}" for key, texts in values.items())
+    return NerbenchError(
+        f"{cause}, which differ in {listing}.\n"
+        f'Add the settings that you mean to it, or narrow every side with --where "{example}".'
+    )
+
+
+def _check_test_data(systems: Sequence[System]) -> None:
+    for other in systems[1:]:
+        if other.test_data != systems[0].test_data:
+            first, second = (
+                f'"{system.name}" on {corpus_title(system)} [{system.test_data[0][:8]}]'
+                for system in (systems[0], other)
+            )
+            raise NerbenchError(
+                f"the test data differ: {first}, but {second}.\n"
+                "Scores on different test data cannot be compared. Choose runs on one corpus, "
+                "as with --where data=NAME, and finish every fold of a cross-validation."
+            )

@@ -1,0 +1,111 @@
+"""What the tests allow us to say, in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nerbench.report.ranking import Comparison, Ranking
+from nerbench.report.study import Study
+from nerbench.report.systems import System
+from nerbench.report.wording import amount, counted, interval, listed, p_clause, percent
+
+#: A system that cannot be told from the leader is pointed out if it tags this many times faster.
+MUCH_FASTER = 2
+_TAGGING = "test/ms_per_document"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer in a sentence, the figures behind it, and what limits it."""
+
+    headline: str
+    details: tuple[str, ...]
+    caveats: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *self.details, *self.caveats])
+
+
+def finding_of(study: Study) -> Finding:
+    """The finding of a study. That of a learning curve speaks of its smallest and largest size."""
+    first, last = study.contested[0], study.contested[-1]
+    ends = [last] if first is last else [first, last]
+    headline = f"{_verdict(last)}."
+    details = [" ".join(_evidence(ranking)) for ranking in ends]
+    if study.is_curve:
+        sizes = [counted(study.size(ranking.leader), f"training {study.unit}") for ranking in ends]
+        details = [f"With {size}: {text}" for size, text in zip(sizes, details, strict=True)]
+        headline = f"With {sizes[0]}, {_verdict(first)}"
+        if first is last:
+            headline += "."
+        elif _verdict(first) == _verdict(last):
+            headline += f"; the same holds with {study.size(last.leader):,.0f}."
+        else:
+            headline += f"; with {study.size(last.leader):,.0f}, {_verdict(last)}."
+    elif headline.startswith("the "):
+        headline = f"T{headline[1:]}"
+    caveats = dict.fromkeys(caveat for ranking in ends for caveat in _caveats(ranking))
+    return Finding(headline, tuple(details), tuple(caveats))
+
+
+def verdict_on(comparison: Comparison) -> str:
+    """The outcome of one comparison, in a sentence."""
+    a, b, winner = comparison.a, comparison.b, comparison.winner
+    if winner is None:
+        return f"{a.name} and {b.name} cannot be told apart."
+    claim = "scores higher" if _single_runs(a, b) else "is better"
+    return f"{winner.name} {claim} than {(b if winner is a else a).name}."
+
+
+def _verdict(ranking: Ranking) -> str:
+    leader, tests = ranking.leader, ranking.comparisons
+    if not tests:
+        return f"{leader.name} scores {percent(leader.f1.value)} F1"
+    tied = [test.b.name for test in tests if test.winner is None]
+    if ahead := [test.b.name for test in tests if test.winner is test.b]:
+        return f"{leader.name} leads on dev, but is beaten on test by {listed(ahead)}"
+    if len(tied) == len(tests):
+        if len(tests) == 1:
+            return f"{leader.name} and {tied[0]} cannot be told apart"
+        return f"the leader, {leader.name}, cannot be told apart from the other {len(tied)} systems"
+    if tied:
+        beaten = [test.b.name for test in tests if test.winner is leader]
+        return f"{leader.name} beats {listed(beaten)}, but cannot be told apart from {listed(tied)}"
+    single = _single_runs(*ranking.systems)
+    return f"{leader.name} {'scores highest in these single runs' if single else 'is best'}"
+
+
+def _evidence(ranking: Ranking) -> Iterator[str]:
+    leader, tests = ranking.leader, ranking.comparisons
+    score = f"{percent(leader.f1.value)} F1 on test"
+    bounds = f"95% interval {interval(leader.f1.low, leader.f1.high)}"
+    chosen = ", chosen on dev," if tests and ranking.on_dev else ""
+    yield f"{leader.name}{chosen} scores {score} ({bounds})."
+    if not tests:
+        return
+    closest = min(tests, key=lambda test: test.difference.value)
+    gap = closest.difference
+    bounds = f"{interval(gap.low, gap.high, signed=True)}, {p_clause(closest.p_holm)}"
+    rival = f"{closest.b.name}{', its strongest rival,' * (len(tests) > 1)}"
+    yield f"The difference from {rival} is {percent(gap.value, signed=True)} points ({bounds})."
+    tied = [test.b for test in tests if test.winner is None]
+    quickest = min([leader, *tied], key=lambda system: system.metric(_TAGGING))
+    if leader.metric(_TAGGING) > MUCH_FASTER * quickest.metric(_TAGGING):
+        yield (
+            f"{quickest.name} is not shown to be worse, and tags a document in "
+            f"{amount(quickest.metric(_TAGGING))} ms rather than {amount(leader.metric(_TAGGING))}."
+        )
+
+
+def _caveats(ranking: Ranking) -> Iterator[str]:
+    if not ranking.comparisons and _single_runs(ranking.leader):
+        yield "With one seed, the interval covers other test documents but not other seeds."
+    if ranking.comparisons and not ranking.on_dev:
+        yield (
+            "These runs share no dev scores, so the leader was picked on test: its score is "
+            "optimistic, and the p-values are corrected for every pair of systems."
+        )
+    yield from filter(None, (test.difference.caveat for test in ranking.comparisons))
+
+
+def _single_runs(*systems: System) -> bool:
+    return all(len(system.replicates) == 1 for system in systems)

@@ -1,0 +1,69 @@
+"""What a reader needs in order to trust a study, or to repeat it."""
+
+from collections.abc import Iterator
+
+from nerbench.evaluation.significance import RESAMPLES
+from nerbench.experiment.keys import to_text
+from nerbench.report.study import Study
+from nerbench.report.systems import SIZE
+from nerbench.report.wording import counted
+from nerbench.storage import content_key
+
+MOST_NOTES = 12
+
+
+def summary(study: Study) -> list[str]:
+    """The extent of the study, in a few words each."""
+    seeds = sorted({len(system.replicates) for system in study.systems})
+    varied = [*study.keys, *[SIZE] * study.is_curve]
+    return [
+        counted(len(study.runs), "runs"),
+        counted(len(study.lines), "systems"),
+        *[counted(len(study.rankings), "training sizes")] * study.is_curve,
+        f"{seeds[0]} to " * (len(seeds) > 1) + counted(seeds[-1], "seeds"),
+        *[f"varied: {', '.join(varied)}"] * bool(varied),
+    ]
+
+
+def notes(study: Study) -> list[str]:
+    """Whatever the runs noted, after anything that makes them less comparable."""
+    found = list(dict.fromkeys([*_doubts(study), *(n for run in study.runs for n in run.notes)]))
+    more = len(found) - MOST_NOTES
+    return found[:MOST_NOTES] + [f"The runs in MLflow have {more} more notes."] * (more > 0)
+
+
+def facts(study: Study) -> dict[str, str]:
+    """The data, the method and the software, by heading."""
+    runs, folds = study.runs, study.main.leader.replicates[0]
+    corpus, units = runs[0].about["corpus"], len(folds.unit_counts)
+    versions = dict.fromkeys(f"{k} {v}" for run in runs for k, v in run.about["versions"].items())
+    shared = {
+        key: to_text(value)
+        for key, value in runs[0].settings.items()
+        if key in runs[0].chosen and all(run.settings.get(key, value) == value for run in runs)
+    }
+    entries = {
+        "Test data": f"{counted(units, study.unit)} with {counted(folds.total.gold, 'mentions')} "
+        f"({', '.join(digest[:8] for digest in study.main.leader.test_data)})",
+        "Scores": "A mention is right when its span and type are. F1 is the micro average."
+        + " The folds of a seed are scored together." * (len(folds.runs) > 1),
+        "Tests": f"{RESAMPLES:,} paired resamples of test {study.unit} and seeds; two-sided, "
+        "with Holm's correction, at the 5% level.",
+        "Set for all runs": " ".join(f"{key}={value}" for key, value in shared.items()),
+        "Corpus": corpus["citation"],
+        "Its terms": corpus["terms"],
+        "Software": ", ".join(versions),
+    }
+    return {heading: text for heading, text in entries.items() if text}
+
+
+def _doubts(study: Study) -> Iterator[str]:
+    for system in study.systems:
+        inputs = {content_key(run.about["inputs"]) for run in system.runs}
+        if len(inputs) > 1:
+            yield f"The runs of {system.name} were not all made with the same code and resources."
+    if len(sweeps := sorted({name for run in study.runs for name in run.sweeps})) > 1:
+        yield (
+            f"These runs come from several sweeps ({', '.join(sweeps)}). "
+            '"nerbench report NAME" reports on one of them.'
+        )

@@ -1,0 +1,118 @@
+"""What a set of runs varied, and so which questions it can answer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from nerbench.experiment.keys import Setting
+from nerbench.report.naming import corpus_title, named, varied_keys
+from nerbench.report.ranking import Ranking, rank
+from nerbench.report.systems import SIZE, System, systems_of
+from nerbench.report.wording import counted
+
+if TYPE_CHECKING:
+    from nerbench.experiment.record import Run
+
+#: Two keys make a grid when more than this share of their combinations was run.
+FULL_GRID = 0.75
+
+
+@dataclass(frozen=True)
+class Study:
+    """The systems that share their test data. Those of different studies are never compared."""
+
+    title: str
+    #: What tells the systems apart, besides the training size of a learning curve.
+    keys: Sequence[str]
+    #: One for each training size of a learning curve, smallest first, or else one in all.
+    #: A system has the same name at every size.
+    rankings: Sequence[Ranking]
+
+    @property
+    def systems(self) -> list[System]:
+        """Every system, at every size."""
+        return [system for ranking in self.rankings for system in ranking.systems]
+
+    @property
+    def runs(self) -> list["Run"]:
+        """Every run."""
+        return [run for system in self.systems for run in system.runs]
+
+    @property
+    def is_curve(self) -> bool:
+        """Whether some system was trained at several sizes."""
+        return len(self.rankings) > 1
+
+    @property
+    def contested(self) -> Sequence[Ranking]:
+        """The sizes at which systems compete or, if there are none, all sizes."""
+        return [ranking for ranking in self.rankings if ranking.comparisons] or self.rankings
+
+    @property
+    def main(self) -> Ranking:
+        """The ranking that is shown in detail: the one with the most training data."""
+        return self.contested[-1]
+
+    @cached_property
+    def lines(self) -> dict[str, list[System]]:
+        """Each system at all its sizes, smallest first, in the order of the main ranking."""
+        lines: dict[str, list[System]] = {system.name: [] for system in self.main.systems}
+        for system in self.systems:
+            lines.setdefault(system.name, []).append(system)
+        return lines
+
+    @cached_property
+    def grid(self) -> dict[str, list[Setting]]:
+        """The values of the two keys of a two-way grid, longer first, or else nothing."""
+        systems = self.main.systems
+        keys = varied_keys(systems)
+        if len(keys) != 2 or not all(key in s.settings for s in systems for key in keys):
+            return {}
+        axes = {key: sorted({s.settings[key] for s in systems}, key=_natural) for key in keys}
+        rows, columns = sorted(axes, key=lambda key: -len(axes[key]))
+        is_full = len(systems) > FULL_GRID * len(axes[rows]) * len(axes[columns])
+        return {rows: axes[rows], columns: axes[columns]} if is_full else {}
+
+    @cached_property
+    def unit(self) -> str:
+        """What training size is counted in: "documents", or "sentences" where there are none."""
+        return self.main.leader.replicates[0].alignments[0].gold.units.name
+
+    @property
+    def main_size(self) -> str:
+        """The training size of the main ranking, in words."""
+        return f"with {counted(self.size(self.main.leader), f'training {self.unit}')}"
+
+    def size(self, system: System) -> float:
+        """The mean number of `unit`s that a system was trained on."""
+        return system.metric(f"train/{self.unit}")
+
+
+def studies_of(runs: Iterable["Run"]) -> list[Study]:
+    """A study for each test set, in the order of their first runs."""
+    groups: defaultdict[tuple[str, ...], list[System]] = defaultdict(list)
+    for system in systems_of(runs):
+        groups[system.test_data].append(system)
+    titles = {hashes: corpus_title(systems[0]) for hashes, systems in groups.items()}
+    uses = Counter(titles.values())
+    return [
+        _study(title if uses[title] == 1 else f"{title}, test data {hashes[0][:6]}", groups[hashes])
+        for hashes, title in titles.items()
+    ]
+
+
+def _study(title: str, systems: Sequence[System]) -> Study:
+    keys = varied_keys(systems)
+    others = [key for key in keys if key != SIZE]
+    lines = named(systems, others)
+    if len({line.name for line in lines}) == len(lines):  # None was trained at two sizes.
+        return Study(title, keys, [rank(named(systems, keys))])
+    sizes = sorted({line.settings[SIZE] for line in lines}, key=_natural)
+    by_size = ([line for line in lines if line.settings[SIZE] == size] for size in sizes)
+    return Study(title, others, [rank(group) for group in by_size])
+
+
+def _natural(value: Setting) -> tuple[float, str]:
+    return (value, "") if isinstance(value, int | float) else (float("inf"), str(value))

@@ -1,0 +1,117 @@
+import random
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from itertools import count
+
+import pytest
+
+from nerbench.cli.main import main
+from nerbench.corpus.documents import Document, Mention, Sentence, sentences_of, with_sentences
+from nerbench.evaluation.mentions import MentionTable
+from nerbench.experiment.record import Run
+
+AWKWARD = ("<script>", "=SUM(A1)", "R&D", "50%_")
+#: Markup that would run, or end the page's data, if it were not kept as text.
+MARKUP = "</script><script>document.title='ran'</script>"
+
+
+@cache
+def invented_gold(test_data):
+    """Forty documents of ten sentences, each with one mention. Odd ones form a sub-corpus."""
+    return [
+        Document(
+            f"{test_data}-{d}",
+            tuple(
+                Sentence((f"Name{s}", "Two", "spoke"), (Mention(0, 1 + s % 2, "AB"[s // 5]),))
+                for s in range(10)
+            ),
+            part=("even", "odd")[d % 2] if test_data == "parts" else None,
+        )
+        for d in range(40)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class InventedRun(Run):
+    """A run that needs no store: it finds a share of the gold mentions, and nothing else."""
+
+    recall: float = 1
+
+    def gold(self, split="test"):
+        return invented_gold(self.test_data)
+
+    def predicted(self, split="test"):
+        sentences = sentences_of(self.gold())
+        kept = round(self.recall * len(sentences))
+        found = set(random.Random(self.name).sample(range(len(sentences)), kept))
+        tagged = (s if n in found else s.with_mentions(()) for n, s in enumerate(sentences))
+        return with_sentences(self.gold(), tagged)
+
+    def mentions(self, split="test"):
+        return MentionTable.of(self.predicted())
+
+    def training_names(self):
+        return frozenset({"Name0", "Name1 Two"})
+
+
+@pytest.fixture
+def invent():
+    """Make a run for each seed. In the name of a setting, two underscores stand for a dot."""
+    numbers = count()
+
+    def make(recall, seeds=(0, 1, 2), *, dev="as test", test_data="test", ms=1.0, **given):
+        chosen = {key.replace("__", "."): value for key, value in given.items()}
+        settings = {"model": "crf", "data": "toy", "data.fraction": 1.0, "data.fold": 0} | chosen
+        metrics = {
+            "seconds/fit": 2.0,
+            "test/ms_per_document": ms,
+            "test/tokens_per_second": 3e4 / ms,
+            "train/documents": 200 * settings["data.fraction"],
+        } | ({} if dev is None else {"dev/f1": recall if dev == "as test" else dev})
+        about = {
+            "corpus": {"name": settings["data"], "citation": "", "terms": ""},
+            "hashes": {"test": test_data, "dev": f"dev of {test_data}"},
+            "inputs": {},
+            "versions": {},
+            "threads": 1,
+            "notes": [],
+        }
+        return [
+            InventedRun(
+                *(f"{next(numbers):032}", f"{settings}{seed}", datetime.now(UTC), "job", ()),
+                *(settings | {"seed": seed}, tuple(chosen), metrics, about, None, recall),
+            )
+            for seed in seeds
+        ]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def awkward_store(tmp_path_factory):
+    """Two CRFs over two seeds, on a corpus whose tokens and types mean something to software."""
+    folder, chance = tmp_path_factory.mktemp("awkward"), random.Random(0)
+
+    def write(split, size, noise):
+        rows = []
+        for _ in range(size):
+            word = chance.choice(AWKWARD)
+            name = chance.choice(AWKWARD) if chance.random() < noise else word
+            rows.append(f"see O\n{word} B-{name}\n{MARKUP} O\nZoë O\n\n")
+        (folder / f"{split}.conll").write_text("".join(rows), encoding="utf-8")
+        return f"data.{split}={split}.conll"
+
+    splits = [write("train", 60, 0), write("dev", 30, 0.3), write("test", 120, 0.4)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        sweep = ["-m", "data=custom", *splits, "features=minimal", "seed=0,1", "model.c1=0.01,500"]
+        assert main([*sweep, "save_model=false"]) == 0
+        assert main(["report", "--out", "report"]) == 0
+    return folder
+
+
+@pytest.fixture
+def awkward():
+    """The tokens and types of `awkward_store`."""
+    return AWKWARD

@@ -1,0 +1,155 @@
+"""What the report makes of each kind of sweep."""
+
+from itertools import product
+
+import pytest
+
+from nerbench.corpus.documents import sentences_of
+from nerbench.evaluation.scores import score
+from nerbench.report.sections import summarise
+
+
+def only(runs):
+    (section,) = summarise(runs)
+    return section
+
+
+def texts(table):
+    return [[cell.text + cell.mark for cell in row] for row in table.rows]
+
+
+def column(table, heading):
+    return [row[list(table.headings).index(heading)] for row in texts(table)]
+
+
+def test_seeds_are_replicates_and_a_clear_leader_is_named(invent):
+    section = only(invent(0.6, model="weak") + invent(0.9, model="strong"))
+    board = section.tables["leaderboard"]
+    assert section.finding.headline == "strong is best."
+    assert column(board, "System") == ["strong", "weak"]
+    assert column(board, "Test F1") == [f"{180 / 1.9:.2f}", "75.00***"]  # 2R / (1 + R)
+    assert column(board, "Difference") == ["", "−19.74"]
+    assert column(board, "Seeds") == ["3", "3"]
+
+
+def test_equal_systems_cannot_be_told_apart_and_the_cheaper_is_pointed_out(invent):
+    finding = only(invent(0.8, model="slow", dev=0.9, ms=9) + invent(0.8, model="quick")).finding
+    assert finding.headline == "slow and quick cannot be told apart."
+    assert "quick is not shown to be worse, and tags a document in 1.00 ms" in finding.details[0]
+
+
+def test_a_partial_lead_names_both_the_beaten_and_the_tied(invent):
+    runs = invent(0.8, model="a", dev=0.9) + invent(0.8, model="b") + invent(0.4, model="c")
+    assert only(runs).finding.headline == "a beats c, but cannot be told apart from b."
+
+
+def test_the_choice_is_made_on_dev_even_when_test_disagrees(invent):
+    section = only(invent(0.6, model__c2=1, dev=0.9) + invent(0.9, model__c2=2, dev=0.8))
+    assert section.study.main.leader.name == "c2=1"
+    assert section.finding.headline == "c2=1 leads on dev, but is beaten on test by c2=2."
+
+
+def test_a_leader_picked_on_test_is_flagged_and_corrected_for_every_pair(invent):
+    recalls = {"a": 0.80, "b": 0.78, "c": 0.79, "d": 0.75}
+    section = only([r for name, x in recalls.items() for r in invent(x, model=name, dev=None)])
+    strongest = min(section.study.main.comparisons, key=lambda test: test.difference.p)
+    assert strongest.p_holm == pytest.approx(min(6 * strongest.difference.p, 1))
+    assert strongest.p_holm > 3 * strongest.difference.p
+    assert "picked on test" in section.finding.caveats[0]
+    assert "Dev F1" not in section.tables["leaderboard"].headings
+
+
+def test_single_runs_are_not_called_best(invent):
+    finding = only(invent(0.9, [0], model="a") + invent(0.5, [0], model="b")).finding
+    assert finding.headline == "a scores highest in these single runs."
+    assert "other seeds may reverse it" in finding.caveats[0]
+
+
+def test_one_run_has_a_score_and_no_comparison(invent):
+    section = only(invent(0.6, [0]))
+    assert section.finding.headline == "crf scores 75.00 F1."
+    assert "Difference" not in section.tables["leaderboard"].headings
+    assert list(section.plots) == ["intervals"]
+
+
+def test_a_learning_curve_names_the_winner_at_both_ends(invent):
+    recalls = {"io": (0.6, 0.7, 0.75), "bilou": (0.3, 0.7, 0.95)}
+    section = only(
+        [
+            run
+            for encoding, curve in recalls.items()
+            for fraction, recall in zip((0.05, 0.2, 1.0), curve, strict=True)
+            for run in invent(recall, encoding=encoding, data__fraction=fraction)
+        ]
+    )
+    headline = "With 10 training documents, IO is best; with 200, BILOU is best."
+    assert section.finding.headline == headline
+    assert column(section.tables["learning_curve"], "IO") == ["75.00", "82.35", "85.71***"]
+    assert {"learning_curve", "learning_gaps"} <= section.plots.keys()
+
+
+def test_systems_with_one_size_each_are_no_curve_and_show_their_sizes(invent):
+    study = only(invent(0.9, model="a") + invent(0.5, model="b", data__fraction=0.1)).study
+    assert list(study.lines) == ["a, fraction=1.0", "b, fraction=0.1"]
+
+
+def test_a_two_way_grid_has_heat_maps_with_numbers_in_order(invent):
+    cells = product((2, 3), (100, 1, 20))
+    section = only(
+        [r for n, t in cells for r in invent(0.2 * n, [0], model__length=n, model__threshold=t)]
+    )
+    assert section.study.grid == {"model.threshold": [1, 20, 100], "model.length": [2, 3]}
+    assert section.plots["grid_dev"].svg.count(b">60.00<") == 3
+    assert section.plots["grid_test"].svg.count(b">75.00<") == 3
+
+
+def test_the_variants_of_an_ablation_are_named_by_what_they_change(invent):
+    base = {"model__affixes": True, "model__size": 25, "model__threshold": 50}
+    changes = [{}, {"model__affixes": False}, {"model__size": 55}, {"model__threshold": 1}]
+    study = only([run for change in changes for run in invent(0.5, **base | change)]).study
+    assert set(study.lines) == {"crf", "affixes=false", "size=55", "threshold=1"}
+    assert not study.grid
+
+
+def test_files_of_one_name_in_different_folders_are_told_apart(invent):
+    study = only(invent(0.5, vectors="[a/v.txt]") + invent(0.5, vectors="[b/v.txt]")).study
+    assert set(study.lines) == {"vectors=[a/v.txt]", "vectors=[b/v.txt]"}
+
+
+def test_test_sets_are_never_pooled(invent):
+    runs = invent(0.5) + invent(0.9, data="other", test_data="b") + invent(0.7, test_data="edited")
+    titles = {s.study.title: len(s.study.runs) for s in summarise(runs)}
+    assert titles == {"toy, test data test": 3, "other": 3, "toy, test data edited": 3}
+
+
+def test_folds_are_scored_together_and_unfinished_ones_apart(invent):
+    def fold(number, recall, model):
+        return invent(
+            recall, [0], model=model, data__folds=2, data__fold=number, test_data=f"{number}"
+        )
+
+    runs = fold(1, 0.5, "a") + fold(0, 0.9, "a")
+    whole, unfinished = summarise(runs + fold(0, 0.9, "b"))
+    pooled = score(
+        *([d for r in runs for d in getattr(r, side)()] for side in ("gold", "predicted"))
+    )
+    assert whole.study.title == "toy, 2 folds"
+    assert whole.study.main.leader.f1.value == pytest.approx(pooled.f1)
+    assert unfinished.study.title == "toy, fold 0 of 2"
+
+
+def test_breakdowns_agree_with_a_count_by_hand(invent):
+    (run,) = invent(0.7, [0], test_data="parts")
+    tables = only([run]).tables
+
+    def f1(sentences):
+        recall = sum(bool(s.mentions) for s in sentences) / len(sentences)
+        return [f"{200 * recall / (1 + recall):.2f}", str(len(sentences))]
+
+    sentences = sentences_of(run.predicted())
+    assert column(tables["parts"], "odd") == f1(sentences_of(run.predicted()[1::2]))
+    assert column(tables["length"], "2 tokens") == f1(sentences[1::2])
+    assert column(tables["novelty"], "seen") == f1(sentences[::10] + sentences[1::10])
+    assert column(tables["types"], "B") == f1([s for s in sentences if s.tokens[0] >= "Name5"])
+    assert column(tables["error_kinds"], "Missed") == ["120"]
+    assert sum(map(int, column(tables["confusion"], "(missed)")[:2])) == 120
