@@ -74,16 +74,17 @@ def test_the_filter_keeps_the_errors_that_the_run_lists(browser, awkward_store):
     wanted = [
         error
         for error in errors
-        if "R&D" in (error["gold_type"], error["predicted_type"]) and "50%_" in error["sentence"]
+        if "<script>" in (error["gold_type"], error["predicted_type"])
+        and "R&D" in error["sentence"]
     ]
     assert 0 < len(wanted) < len(errors)
     with opened(browser, awkward_store / "report", 380) as page:
         page.click(".browser button")
         assert page.locator(".errors li").count() == len(errors)
-        page.select_option("[name=type]", "R&D")
-        page.fill("[name=words]", "50%_")
+        page.select_option("[name=type]", "<script>")
+        page.fill("[name=words]", "r&d")
         assert page.inner_text(".tally") == f"{len(wanted)} of {len(errors)} errors"
-        assert page.locator(".errors .gold.predicted").all_inner_texts() == ["50%_"] * len(wanted)
+        assert page.locator(".errors .gold.predicted").all_inner_texts() == ["R&D"] * len(wanted)
         page.select_option("[name=kind]", "missed")
         assert page.locator(".errors li").count() == 0
         page.select_option("[name=system]", index=1)  # This one finds nothing.

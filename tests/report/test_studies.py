@@ -153,3 +153,15 @@ def test_breakdowns_agree_with_a_count_by_hand(invent):
     assert column(tables["types"], "B") == f1([s for s in sentences if s.tokens[0] >= "Name5"])
     assert column(tables["error_kinds"], "Missed") == ["120"]
     assert sum(map(int, column(tables["confusion"], "(missed)")[:2])) == 120
+
+
+def test_an_unfinished_curve_says_what_was_not_compared(invent):
+    runs = invent(0.6, model="a", data__fraction=0.1) + invent(0.3, model="b", data__fraction=0.1)
+    finding = only(
+        runs + invent(0.9, model="b") + invent(0.5, model="c", data__fraction=0.5)
+    ).finding
+    assert finding.headline == "With 20 training documents, a is best."
+    assert finding.caveats == (
+        "There are no runs of c with 20 training documents.",
+        "Only b has runs with 200 training documents, where it scores 94.74 F1.",
+    )

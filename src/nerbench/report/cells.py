@@ -7,7 +7,10 @@ from nerbench.report.ranking import ALPHA, Comparison
 from nerbench.report.table import Cell
 
 _STAR_LEVELS = (ALPHA, 0.01, 0.001)
-STARS = "* p < 0.05, ** p < 0.01, *** p < 0.001"
+STARS = ", ".join(
+    "\N{NO-BREAK SPACE}".join(["*" * n, "p", "<", str(level)])
+    for n, level in enumerate(_STAR_LEVELS, 1)
+)
 
 
 def score(share: float, *, signed: bool = False, mark: str = "", strong: bool = False) -> Cell:

@@ -19,7 +19,7 @@ from nerbench.report.systems import Replicate, System
 from nerbench.report.table import Cell, Table
 from nerbench.report.wording import mention_text
 
-MOST_FREQUENT = 15
+MOST_FREQUENT = 10
 #: Of each system, on the page. A run's artifacts list all of its errors.
 MOST_ERRORS = 5000
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nerbench.report.ranking import Comparison, Ranking
 from nerbench.report.study import Study
 from nerbench.report.systems import System
-from nerbench.report.wording import amount, counted, interval, listed, p_clause, percent
+from nerbench.report.wording import amount, interval, listed, p_clause, percent
 
 #: A system that cannot be told from the leader is pointed out if it tags this many times faster.
 MUCH_FASTER = 2
@@ -27,24 +27,12 @@ class Finding:
 
 def finding_of(study: Study) -> Finding:
     """The finding of a study. That of a learning curve speaks of its smallest and largest size."""
-    first, last = study.contested[0], study.contested[-1]
-    ends = [last] if first is last else [first, last]
-    headline = f"{_verdict(last)}."
+    ends = [study.contested[0], *study.contested[1:][-1:]]
     details = [" ".join(_evidence(ranking)) for ranking in ends]
-    if study.is_curve:
-        sizes = [counted(study.size(ranking.leader), f"training {study.unit}") for ranking in ends]
-        details = [f"With {size}: {text}" for size, text in zip(sizes, details, strict=True)]
-        headline = f"With {sizes[0]}, {_verdict(first)}"
-        if first is last:
-            headline += "."
-        elif _verdict(first) == _verdict(last):
-            headline += f"; the same holds with {study.size(last.leader):,.0f}."
-        else:
-            headline += f"; with {study.size(last.leader):,.0f}, {_verdict(last)}."
-    elif headline.startswith("the "):
-        headline = f"T{headline[1:]}"
-    caveats = dict.fromkeys(caveat for ranking in ends for caveat in _caveats(ranking))
-    return Finding(headline, tuple(details), tuple(caveats))
+    if len(ends) > 1:
+        details = [f"With {study.size_of(r)}: {x}" for r, x in zip(ends, details, strict=True)]
+    caveats = dict.fromkeys(caveat for ranking in ends for caveat in _caveats(study, ranking))
+    return Finding(_headline(study, ends[0], ends[-1]), tuple(details), tuple(caveats))
 
 
 def verdict_on(comparison: Comparison) -> str:
@@ -54,6 +42,18 @@ def verdict_on(comparison: Comparison) -> str:
         return f"{a.name} and {b.name} cannot be told apart."
     claim = "scores higher" if _single_runs(a, b) else "is better"
     return f"{winner.name} {claim} than {(b if winner is a else a).name}."
+
+
+def _headline(study: Study, first: Ranking, last: Ranking) -> str:
+    early, late = _verdict(first), _verdict(last)
+    if not study.is_curve:
+        return f"{late.replace('the leader,', 'The leader,')}."
+    opening, size = f"With {study.size_of(first)}, {early}", f"{study.size(last.leader):,.0f}"
+    if first is last:
+        return f"{opening}."
+    if early == late:
+        return f"{opening}; the same holds with {size}."
+    return f"{opening}; with {size}, {late}."
 
 
 def _verdict(ranking: Ranking) -> str:
@@ -96,7 +96,15 @@ def _evidence(ranking: Ranking) -> Iterator[str]:
         )
 
 
-def _caveats(ranking: Ranking) -> Iterator[str]:
+def _caveats(study: Study, ranking: Ranking) -> Iterator[str]:
+    present = {system.name for system in ranking.systems}
+    if absent := [name for name in study.lines if name not in present]:
+        yield f"There are no runs of {listed(absent)} with {study.size_of(ranking)}."
+    if ranking is study.main and ranking is not (largest := study.rankings[-1]):
+        yield (
+            f"Only {largest.leader.name} has runs with {study.size_of(largest)}, where it scores "
+            f"{percent(largest.leader.f1.value)} F1."
+        )
     if not ranking.comparisons and _single_runs(ranking.leader):
         yield "With one seed, the interval covers other test documents but not other seeds."
     if ranking.comparisons and not ranking.on_dev:

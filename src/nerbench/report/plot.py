@@ -30,7 +30,7 @@ MOST_STYLES = len(_COLOURS)
 
 _STYLE = {
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 9.5,
+    "font.size": 10,
     "text.parse_math": False,  # Names may hold $.
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
     **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
@@ -74,18 +74,19 @@ class Looks:
     def __getitem__(self, name: str) -> dict[str, Any]:
         if name not in self.names:
             return {"color": "#9aa1ac", "marker": "o", "zorder": 2}
-        place = self.names.index(name)
-        return {"color": _COLOURS[place], "marker": _MARKERS[place], "zorder": 20 - place}
+        place = sorted(self.names).index(name)  # Not by rank, which changes from corpus to corpus.
+        height = 2 + MOST_STYLES - self.names.index(name)
+        return {"color": _COLOURS[place], "marker": _MARKERS[place], "zorder": height}
 
     def legend(self, axes: Axes, names: Sequence[str]) -> None:
         """Name the systems under the plot, which grows to make room."""
         shown = [name for name in self.names if name in names]
         handles = [Line2D([], [], **self[name]) for name in shown]
-        labels = [label(name, 56) for name in shown]
+        labels = [label(name, 52) for name in shown]
         if others := [name for name in names if name not in shown]:
             handles.append(Line2D([], [], **self[others[0]]))
             labels.append(f"{len(others)} more")
-        columns = max(1, min(len(labels), 66 // (max(map(len, labels)) + 7)))
+        columns = max(1, min(len(labels), 62 // (max(map(len, labels)) + 7)))
         lines = sum(1 + text.count("\n") for text in labels)
         figure = axes.get_figure(root=True)
         assert figure is not None
@@ -109,9 +110,10 @@ def render(
     return Plot(name, title, caption, svg.getvalue(), pdf.getvalue())
 
 
-def label(text: str, width: int) -> str:
-    """A user's text, on at most two lines."""
-    return fill(one_line(text), width, max_lines=2, placeholder="…")
+def label(text: str, width: int, lines: int = 2) -> str:
+    """A user's text on a few lines. One that is too long loses its middle, since ends differ."""
+    text, half = one_line(text), width * lines // 2
+    return fill(text if len(text) <= 2 * half else f"{text[: half - 1]}…{text[-half:]}", width)
 
 
 def scale_x(axes: Axes, values: Sequence[float]) -> str:

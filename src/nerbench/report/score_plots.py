@@ -121,8 +121,7 @@ def heat_map(study: Study, split: str) -> Plot:
 def _name_rows(axes: Axes, names: list[str], x_label: str) -> None:
     """Put each name above its row, where a long one takes no room from the data."""
     for row, name in enumerate(names):
-        text = label(name, 66).replace("\n", " ")
-        text = text if len(text) <= 66 else f"{text[:65]}…"
+        text = label(name, 62, lines=1)
         axes.text(0.005, row - 0.2, text, transform=axes.get_yaxis_transform(), in_layout=False)
     axes.set(ylim=(len(names) - 0.5, -0.7), yticks=[], xlabel=x_label)
     axes.spines["left"].set_visible(False)

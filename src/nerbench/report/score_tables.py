@@ -22,7 +22,7 @@ def leaderboard(study: Study) -> Table:
         )
     rows = [[_name(ranking, system), *_scores(ranking, system)] for system in ranking.systems]
     headings = ["System", *_SCORES, *_TEST, *_OTHERS]
-    return _without_empty(Table("leaderboard", _at(study, "Leaderboard"), caption, headings, rows))
+    return _without_empty(Table("leaderboard", "Leaderboard", caption, headings, rows))
 
 
 def all_sizes(study: Study) -> Table:
@@ -71,11 +71,7 @@ def cost(study: Study) -> Table:
         f"thread{'s' * (threads != [1])}. Runs that shared a machine may have slowed each other."
     )
     headings = ["System", "Test F1", "Training (s)", "Tagging (ms/document)", "Tokens/s"]
-    return Table("cost", _at(study, "Cost"), caption, headings, rows)
-
-
-def _at(study: Study, title: str) -> str:
-    return f"{title} {study.main_size}" if study.is_curve else title
+    return Table("cost", "Time to train and to tag", caption, headings, rows)
 
 
 def _leads(ranking: Ranking, system: System) -> bool:

@@ -1,7 +1,7 @@
 """The part of a report that covers one test set: which tables and plots its runs call for."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -43,36 +43,41 @@ class Section:
         return {plot.name: plot for plot in self._plots()}
 
     @property
-    def _curves(self) -> list[str]:
-        """The systems whose learning curves are shown: those with most sizes, then the best."""
+    def _featured(self) -> list[str]:
+        """The systems that get a colour and a curve: the leader, then those with most sizes."""
         lines = self.study.lines
-        kept = sorted(lines, key=lambda name: -len(lines[name]))[:MOST_STYLES]
-        return [name for name in lines if name in kept]
+        leader, *others = lines
+        kept = sorted(others, key=lambda name: -len(lines[name]))[: MOST_STYLES - 1]
+        return [leader, *(name for name in others if name in kept)]
 
     def _tables(self) -> Iterator[Table]:
         study, main = self.study, self.study.main
-        yield score_tables.leaderboard(study)
-        if study.is_curve:
-            yield score_tables.learning_curve(study, self._curves)
-            yield score_tables.all_sizes(study)
-        yield score_tables.cost(study)
-        yield from breakdowns(main.systems)
-        yield error_tables.error_kinds(main.systems)
-        yield error_tables.confusion_matrix(main.leader)
+        tables = [
+            score_tables.leaderboard(study),
+            score_tables.cost(study),
+            *breakdowns(main.systems),
+            error_tables.error_kinds(main.systems),
+            error_tables.confusion_matrix(main.leader),
+        ]
         if self.quotes:
-            yield error_tables.frequent_errors(main.leader)
+            tables.append(error_tables.frequent_errors(main.leader))
+        size = f" With {study.size_of(main)}." if study.is_curve else ""
+        yield from (replace(table, caption=table.caption + size) for table in tables)
+        if study.is_curve:
+            yield score_tables.learning_curve(study, self._featured)
+            yield score_tables.all_sizes(study)
 
     def _plots(self) -> Iterator[Plot]:
         study, main = self.study, self.study.main
-        looks = Looks(self._curves)
+        looks = Looks(self._featured)
         yield score_plots.intervals(main, looks)
         if main.comparisons:
             yield score_plots.differences(main, looks)
             yield score_plots.cost(main, looks, "training", "seconds/fit", "seconds")
             yield score_plots.cost(main, looks, "tagging", "test/ms_per_document", "ms a document")
         if study.is_curve:
-            yield curve_plots.learning_curve(study, self._curves, looks)
-            several = [name for name in self._curves if len(study.lines[name]) > 1]
+            yield curve_plots.learning_curve(study, self._featured, looks)
+            several = [name for name in self._featured if len(study.lines[name]) > 1]
             if curves := curve_plots.paired_curves(study, several):
                 yield curve_plots.gaps(study, several[0], curves, looks)
         if study.grid:

@@ -80,14 +80,13 @@ class Study:
         """What training size is counted in: "documents", or "sentences" where there are none."""
         return self.main.leader.replicates[0].alignments[0].gold.units.name
 
-    @property
-    def main_size(self) -> str:
-        """The training size of the main ranking, in words."""
-        return f"with {counted(self.size(self.main.leader), f'training {self.unit}')}"
-
     def size(self, system: System) -> float:
         """The mean number of `unit`s that a system was trained on."""
         return system.metric(f"train/{self.unit}")
+
+    def size_of(self, ranking: Ranking) -> str:
+        """The training size of a ranking, in words."""
+        return counted(self.size(ranking.leader), f"training {self.unit}")
 
 
 def studies_of(runs: Iterable["Run"]) -> list[Study]:

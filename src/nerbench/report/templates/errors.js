@@ -18,10 +18,14 @@ function highlighted(tokens, gold, predicted) {
   const first = Math.max(Math.min(...edges) - CONTEXT_TOKENS, 0);
   const last = Math.min(Math.max(...edges) + CONTEXT_TOKENS, tokens.length);
   const cuts = [...new Set([first, ...edges, last])].sort((a, b) => a - b);
+  const roles = (start, end) =>
+    Object.entries({ gold, predicted })
+      .filter(([, mention]) => mention && mention[0] <= start && end <= mention[1])
+      .map(([role]) => role)
+      .join(" ");
   const pieces = cuts.slice(1).flatMap((end, n) => {
-    const covers = (mention) => mention && mention[0] <= cuts[n] && end <= mention[1];
-    const roles = [covers(gold) && "gold", covers(predicted) && "predicted"].filter(Boolean);
-    return [element("span", roles.join(" "), tokens.slice(cuts[n], end).join(" ")), " "];
+    const words = tokens.slice(cuts[n], end).join(" ");
+    return [element("span", roles(cuts[n], end), words), element("span", roles(end - 1, end + 1), " ")];
   });
   const line = element("p", "", first ? "… " : "", ...pieces, last < tokens.length ? "…" : "");
   line.dir = "auto";
