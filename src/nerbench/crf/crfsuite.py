@@ -82,8 +82,7 @@ def _width(block: Block) -> int:
 
 def _table(block: Block) -> sparse.csr_array:
     """The block's rows, sparse attributes first, and an empty row for -1 to select."""
-    attributes, bounds, rows, values = block.entries
-    cells = rows, np.repeat(attributes, np.diff(bounds))
+    values, cells = block.entries.values, (block.entries.rows, block.entries.cell_attributes)
     shape = len(block.dense) + 1, block.attribute_count
     dense = sparse.csr_array(np.pad(block.dense, ((0, 1), (0, 0))))
     return sparse.hstack([sparse.csr_array((values, cells), shape), dense], format="csr")

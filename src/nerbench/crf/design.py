@@ -4,7 +4,7 @@ A token's attributes are those of the tokens in a window around it, and tokens o
 share theirs. So a block keeps a table with a row for each kind of token, and each token's row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,33 +15,39 @@ from nerbench.crf.simd import Floats
 
 Indices = NDArray[np.int32]
 
+BAND_ROWS = 4096
+
 
 class Entries(NamedTuple):
-    """A sparse (rows, attributes) matrix, stored by attribute and without its empty columns."""
+    """A sparse (rows, attributes) matrix, as runs of cells that share an attribute.
 
-    attributes: Indices  # (present,), ascending
-    bounds: Integers  # (present + 1,), into rows and values
+    Runs go by attribute within each band of rows, so that a product reads weights in order and
+    its part of the table stays in the cache.
+    """
+
+    attributes: Indices  # (runs,)
+    bounds: Integers  # (runs + 1,), into rows and values
     rows: Indices
     values: Floats
 
     @classmethod
-    def of(cls, rows: Integers, attributes: Integers, values: Floats) -> Self:
+    def of(cls, rows: Integers | Indices, attributes: Integers | Indices, values: Floats) -> Self:
         """The matrix with these cells, given in any order."""
-        keys = attributes.astype(np.int64) << 32 | np.arange(len(rows))
-        keys.sort()
-        order, ordered = keys & 0xFFFFFFFF, (keys >> 32).astype(np.int32)
-        starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+        runs = (rows // BAND_ROWS).astype(np.int64) << 32 | attributes
+        order = np.argsort(runs * BAND_ROWS + rows % BAND_ROWS)
+        starts = np.flatnonzero(np.diff(runs[order], prepend=-1))
         bounds = np.append(starts, len(rows))
-        return cls(ordered[starts], bounds, rows.astype(np.int32)[order], values[order])
+        return cls(
+            attributes[order[starts]].astype(np.int32),
+            bounds,
+            rows[order].astype(np.int32),
+            values[order],
+        )
 
-    def renumber(self, new_rows: Indices) -> Self:
-        """The matrix with row `r` as `new_rows[r]`, or without it where that is negative."""
-        rows = new_rows[self.rows]
-        kept = np.flatnonzero(rows >= 0)
-        cuts = np.searchsorted(kept, self.bounds)
-        present = np.diff(cuts) > 0
-        bounds = np.append(cuts[:-1][present], len(kept))
-        return type(self)(self.attributes[present], bounds, rows[kept], self.values[kept])
+    @property
+    def cell_attributes(self) -> Indices:
+        """The attribute of each of `rows`."""
+        return np.repeat(self.attributes, np.diff(self.bounds))
 
 
 @dataclass(frozen=True)
@@ -56,15 +62,18 @@ class Block:
     dense: Floats  # (rows, dimensions), which may be 0
 
     def select(self, tokens: Integers) -> Self:
-        """The block for these tokens, with only the rows that they use."""
-        used = np.zeros(len(self.dense), dtype=np.bool_)
-        rows = self.rows[tokens]
-        used[rows] = True
-        new_rows = np.where(used, np.cumsum(used, dtype=np.int32) - 1, -1)
-        entries = self.entries.renumber(new_rows)
-        return type(self)(
-            self.window, new_rows[rows], entries, self.attribute_count, self.dense[used]
-        )
+        """The block for these tokens, with just their rows, in the order of their first use."""
+        rows, places = self.rows[tokens], np.arange(len(tokens))
+        firsts = np.full(len(self.dense), len(tokens))
+        np.minimum.at(firsts, rows, places)
+        used = rows[firsts[rows] == places]
+        new_rows = np.full(len(self.dense), -1, dtype=np.int32)
+        new_rows[used] = np.arange(len(used))
+        old = self.entries
+        moved = new_rows[old.rows]
+        kept = np.flatnonzero(moved >= 0)
+        entries = Entries.of(moved[kept], old.cell_attributes[kept], old.values[kept])
+        return replace(self, rows=new_rows[rows], entries=entries, dense=self.dense[used])
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ def multiply(
 ) -> None:
     """`table += entries @ weights`."""
     width = len(whole)
-    for present in range(len(attributes)):
-        first, last = weight_bounds[attributes[present]], weight_bounds[attributes[present] + 1]
-        start, end = entry_bounds[present], entry_bounds[present + 1]
+    for run in range(len(attributes)):
+        first, last = weight_bounds[attributes[run]], weight_bounds[attributes[run] + 1]
+        start, end = entry_bounds[run], entry_bounds[run + 1]
         if (last - first) * LANES < width or end - start == 1:
             for entry in range(start, end):
                 row, value = uintp(rows[entry]), values[entry]
@@ -59,9 +59,9 @@ def multiply_transposed(
 ) -> None:
     """`weights += entries.T @ table`, for the weights that exist."""
     width = len(whole)
-    for present in range(len(attributes)):
-        first, last = weight_bounds[attributes[present]], weight_bounds[attributes[present] + 1]
-        start, end = entry_bounds[present], entry_bounds[present + 1]
+    for run in range(len(attributes)):
+        first, last = weight_bounds[attributes[run]], weight_bounds[attributes[run] + 1]
+        start, end = entry_bounds[run], entry_bounds[run + 1]
         if (last - first) * LANES < width or end - start == 1:
             for entry in range(start, end):
                 row, value = uintp(rows[entry]), values[entry]

@@ -130,9 +130,11 @@ def _support(block: Block, bounds: Integers, gold: Integers, labels: int) -> Blo
         inside = others >= 0
         seen[block.rows[others[inside]], k * labels + gold[inside]] = True
     entries, row_bits = block.entries, np.packbits(seen, axis=1).view(np.uint64)
-    bits = np.bitwise_or.reduceat(row_bits[entries.rows], entries.bounds[:-1])
-    present, columns = np.nonzero(np.unpackbits(bits.view(np.uint8), axis=1).view(np.bool_))
-    counts = np.bincount(entries.attributes[present], minlength=block.attribute_count)
+    run_bits = np.bitwise_or.reduceat(row_bits[entries.rows], entries.bounds[:-1])
+    bits = np.zeros((block.attribute_count, row_bits.shape[1]), dtype=np.uint64)
+    np.bitwise_or.at(bits, entries.attributes, run_bits)
+    attributes, columns = np.nonzero(np.unpackbits(bits.view(np.uint8), axis=1).view(np.bool_))
+    counts = np.bincount(attributes, minlength=block.attribute_count)
     dense = np.zeros((block.dense.shape[1], width), dtype=np.float32)
     if dense.size:
         dense[:] = np.abs(block.dense).T @ seen[:, :width].astype(np.float32) > 0
