@@ -7,8 +7,9 @@ Wikidata item or a GeoNames number. A list of names is an id too, which is never
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,8 @@ class Facts:
     ) -> None:
         """Describe an entity, whose main name is the first."""
         self.names += [(entity, name, not rank, 0) for rank, name in enumerate(names)]
-        self.classes += [(entity, name) for name in classes]
-        self.links += [(entity, target) for target in links[:MAX_LINKS]]
+        self.classes += zip(repeat(entity), classes)
+        self.links += zip(repeat(entity), links[:MAX_LINKS])
         if popularity:
             self.popularity.append((entity, popularity))
 
@@ -113,11 +114,12 @@ class Facts:
 
 def hashed(ids: Iterable[str]) -> Array:
     """A 64-bit number for each id, the same in every process."""
-    listed = list(ids)
-    digests = {
-        text: blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in set(listed)
-    }
-    return np.frombuffer(b"".join([digests[text] for text in listed]), dtype="<i8")
+    return np.frombuffer(b"".join(map(_digest, ids)), dtype="<i8")
+
+
+@lru_cache(maxsize=2**10)  # An id tends to come many times in a row.
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=8).digest()
 
 
 def wikipedia_id(title: str, language: str = "en") -> str:

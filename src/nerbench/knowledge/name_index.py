@@ -59,12 +59,12 @@ def _first_of_each(cleaned: Spool, keys: Array, anchors: Array, main: Array, at:
     distinct, seen = Spool(at / "distinct"), np.zeros(len(keys), dtype=bool)
     texts = ("names", "forms", "phrases")
     for row_keys, owner, *packed in cleaned.read("keys", "owner", *texts):
-        unique, first = np.unique(row_keys, return_index=True)
+        unique, first, inverse = np.unique(row_keys, return_index=True, return_inverse=True)
         places = np.searchsorted(keys, unique)
         fresh = np.zeros(len(row_keys), dtype=bool)
         fresh[first[~seen[places]]] = True
         seen[places] = True
-        found = np.searchsorted(keys, row_keys[fresh])
+        found = places[inverse[fresh]]
         batch = {"owner": owner[fresh], "anchors": anchors[found], "main": main[found]}
         for column, lines in zip(texts, packed, strict=True):
             batch[column] = pack_lines(list(compress(unpack_lines(lines), fresh.tolist())))

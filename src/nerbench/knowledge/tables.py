@@ -94,7 +94,8 @@ def look_up(keys: Array, values: Array, wanted: Array, missing: Array | int = -1
     """The value of each of `wanted` among the sorted `keys`, or else `missing`."""
     if not len(keys):
         return np.broadcast_to(missing, wanted.shape).astype(values.dtype)
-    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    order, places = np.argsort(wanted), np.empty(len(wanted), dtype=np.int64)
+    places[order] = np.searchsorted(keys, wanted[order]).clip(max=len(keys) - 1)  # In cache.
     return np.where(keys[places] == wanted, values[places], missing)
 
 

@@ -3,24 +3,26 @@
 import csv
 import io
 import json
-import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from nerbench.errors import InputError
 
-_SPELLINGS = {
-    "name": "name names entity entityname title term",
-    "type": "type entitytype class category",
-    "aliases": "aliases alias synonyms synonym",
-    "id": "id entityid identifier",
-    "popularity": "popularity count frequency",
-    "links": "links link related",
-}
-_FIELDS = {word: field for field, words in _SPELLINGS.items() for word in words.split()}
+#: The headings of each field of a Record, the best first. Case and spaces do not matter.
+_HEADINGS = (
+    ("name", "names", "entityname", "entity", "term", "pattern", "title"),
+    ("type", "entitytype", "class", "category", "label"),
+    ("aliases", "alias", "synonyms", "synonym"),
+    ("id", "entityid", "identifier"),
+    ("popularity", "frequency", "count"),
+    ("links", "link"),
+)
+_SEPARATORS = ",;\t|"
+_BETWEEN_VALUES = re.compile(r"\s*[|;\n]\s*")
 _REMEDY = "An entity has a name, and may have: type, aliases, id, popularity, links."
 #: Rows of titles and notes that may stand above the header.
 _MAX_PREAMBLE = 20
@@ -40,6 +42,7 @@ class Record(NamedTuple):
 def table_records(path: str, text: str) -> Iterator[Record]:
     """The rows under the header, whichever of the usual separators divides them."""
     separator, header_line, header = _find_header(path, text)
+    fields, padding = itemgetter(*_columns(tuple(header))), [""] * (len(header) + 1)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -49,7 +52,11 @@ def table_records(path: str, text: str) -> Iterator[Record]:
                     cause = f"the row has {len(cells)} cells, but the header has {len(header)}."
                     remedy = "Put quotation marks around a cell that holds the separator."
                     raise InputError(path, cause, line=line, remedy=remedy)
-                yield _record(dict(zip(header, cells, strict=False)), path, line)
+                name, kind, aliases, key, popularity, links = map(
+                    str.strip, fields(cells + padding)
+                )
+                values = name, kind, _split(aliases), key, popularity, _split(links)
+                yield _checked(path, line, *values)
             line = reader.line_num + 1
     except csv.Error as error:
         remedy = "Close the quotation marks, and double any that belong to a name."
@@ -57,19 +64,20 @@ def table_records(path: str, text: str) -> Iterator[Record]:
 
 
 def _find_header(path: str, text: str) -> tuple[str, int, list[str]]:
+    """The separator, and the line and cells of the row that heads the most fields."""
     lines = enumerate(islice(io.StringIO(text[: 2**16]), _MAX_PREAMBLE), 1)
     rows = [
         (separator, number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
         for number, line in lines
-        for separator in ",;\t|"
+        for separator in _SEPARATORS
     ]
-    headers = [row for row in rows if "name" in map(_field, row[2])]
-    if not headers:
-        remedy = f"{_REMEDY} A plain list of names goes in a .txt file."
-        raise InputError(path, 'no column is headed "name".', remedy=remedy)
-    return max(
-        headers, key=lambda row: (len({*map(_field, row[2])} - {None}), -row[1], len(row[2]))
-    )
+    if headers := [row for row in rows if _columns(tuple(row[2]))[0] >= 0]:
+        return max(headers, key=lambda row: (-_columns(tuple(row[2])).count(-1), len(row[2])))
+    for separator in _SEPARATORS:  # A spreadsheet of one column needs no header.
+        if any(len(cells) > 1 for used, _, cells in rows if used == separator):
+            remedy = f"{_REMEDY} A plain list of names may go in a .txt file."
+            raise InputError(path, 'no column is headed "name".', remedy=remedy)
+    return ",", 0, ["name"]
 
 
 def json_records(path: str, text: str) -> Iterator[Record]:
@@ -82,37 +90,54 @@ def json_records(path: str, text: str) -> Iterator[Record]:
             place = line + getattr(error, "lineno", 1) - 1
             remedy = "Put one JSON object on each line."
             raise InputError(path, "not valid JSON.", line=place, remedy=remedy) from None
-        for value in values:
-            yield _record(value if isinstance(value, dict) else {}, path, None if whole else line)
+        yield from (_from_json(path, None if whole else line, value) for value in values)
+
+
+def _from_json(path: str, line: int | None, value: Any) -> Record:
+    def text(field: Any) -> str:
+        if isinstance(field, list | dict):
+            cause = "only aliases and links may be lists, and those of text."
+            raise InputError(path, cause, line=line, remedy=_REMEDY)
+        return "" if field is None else str(field).strip()
+
+    def texts(field: Any) -> list[str]:
+        return [text(part) for part in field] if isinstance(field, list) else _split(text(field))
+
+    fields = value if isinstance(value, dict) else {"name": value}
+    cells = [*fields.values(), None]
+    name, kind, aliases, key, popularity, links = (cells[i] for i in _columns(tuple(fields)))
+    values = text(name), text(kind), texts(aliases), text(key), text(popularity), texts(links)
+    return _checked(path, line, *values)
 
 
 @lru_cache(maxsize=256)
-def _field(heading: str) -> str | None:
-    return _FIELDS.get(re.sub(r"[\W_]", "", heading.lower()))
+def _columns(header: tuple[str, ...]) -> tuple[int, ...]:
+    """The column of each field, or -1."""
+    plain = [re.sub(r"[\W_]", "", heading.lower()) for heading in header]
+    return tuple(next((plain.index(h) for h in names if h in plain), -1) for names in _HEADINGS)
 
 
-def _record(row: Mapping[str, Any], path: str, line: int | None) -> Record:
-    fields: dict[str | None, Any] = {_field(key): value for key, value in row.items()}
-    fields |= {key.lower(): value for key, value in row.items() if key.lower() in _SPELLINGS}
+def _split(cell: str) -> list[str]:
+    return _BETWEEN_VALUES.split(cell) if cell else []
 
-    def text(field: str, value: Any) -> str:
-        if isinstance(value, list | dict):
-            raise InputError(path, f'"{field}" must be text.', line=line, remedy=_REMEDY)
-        return "" if value is None else str(value).strip()
 
-    def texts(field: str) -> list[str]:
-        value = fields.get(field)
-        parts = value if isinstance(value, list) else re.split(r"[|;\n]", text(field, value))
-        return [stripped for part in parts if (stripped := text(field, part))]
-
-    name, kind, key, stated = (text(f, fields.get(f)) for f in ("name", "type", "id", "popularity"))
+def _checked(
+    path: str,
+    line: int | None,
+    name: str,
+    kind: str,
+    aliases: list[str],
+    key: str,
+    popularity: str,
+    links: list[str],
+) -> Record:
     if not name:
         raise InputError(path, "this entity has no name.", line=line, remedy=_REMEDY)
     try:
-        popularity = float(stated or 0)
+        number = float(popularity or 0)
     except ValueError:
-        popularity = math.nan
-    if not 0 <= popularity < 1e30:
-        cause = f'the popularity "{stated}" is not a number of zero or more.'
+        number = -1
+    if not 0 <= number < 1e30:
+        cause = f'the popularity "{popularity}" is not a number of zero or more.'
         raise InputError(path, cause, line=line, remedy="Write it as 1250 or 0.5.")
-    return Record(name, kind, texts("aliases"), key, popularity, texts("links"))
+    return Record(name, kind, aliases, key, number, links)
