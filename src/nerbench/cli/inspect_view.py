@@ -80,8 +80,11 @@ _SECTIONS: dict[str, tuple[Callable[[Facts], Cells], str]] = {
 
 
 def _remarks(name: str, facts: Facts) -> Iterator[str]:
-    # IO loses whatever any other encoding does.
-    losses = {f"in IO, {cause}": count for cause, count in facts["losses"]["io"].items()}
+    always = facts["losses"]["bio"]  # Only IO loses more.
+    losses = {
+        f"{'as labels' if cause in always else 'in IO'}, {cause}": count
+        for cause, count in facts["losses"]["io"].items()
+    }
     for note, count in (facts["notes"] | losses).items():
         yield f"{name}: {note}: {count:,}"
     for fault in facts["invalid"][:INVALID_SHOWN]:

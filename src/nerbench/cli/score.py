@@ -1,7 +1,8 @@
 """`nerbench score`: one score for any system's output."""
 
+import gc
 import json
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 
 from nerbench.cli.options import add_read_options, read_options
 from nerbench.evaluation.files import read_pair, signature
@@ -25,7 +26,15 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print JSON, with scores from 0 to 1")
     add_read_options(parser)
     chosen = parser.parse_intermixed_args(arguments)
+    gc.disable()  # Documents have no cycles, and searching them for some would take a third longer.
+    try:
+        _score(chosen)
+    finally:
+        gc.enable()
+    return 0
 
+
+def _score(chosen: Namespace) -> None:
     gold, predicted = read_pair(chosen.gold, chosen.predicted, read_options(chosen))
     scores = score(gold.documents, predicted.documents)
     sides = {"gold": gold, "predicted": predicted}
@@ -35,7 +44,7 @@ def main(arguments: list[str]) -> int:
     if chosen.json:
         about = {"repairs": repairs, "notes": notes, "signature": made}
         print(json.dumps(scores.as_dict() | about, indent=1))
-        return 0
+        return
 
     from rich.console import Console
 
@@ -44,4 +53,3 @@ def main(arguments: list[str]) -> int:
     Console().print(score_table(scores, semeval=True))
     counted = f"repairs: {repairs['gold']:,} in gold, {repairs['predicted']:,} in the prediction"
     print(*notes, counted, made, sep="\n")
-    return 0

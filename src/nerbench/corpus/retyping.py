@@ -11,6 +11,9 @@ from nerbench.errors import NerbenchError, unknown_choice
 def type_table(settings: DataSettings, present: Collection[str]) -> dict[str, str]:
     """The new name of each type that stays. Naming a type that is not present is an error."""
     keep, drop, rename = settings.keep_types, settings.drop_types or (), settings.map_types or {}
+    for key, names in {"keep_types": keep, "drop_types": drop}.items():
+        if isinstance(names, str):
+            raise NerbenchError(f"data.{key} is a list.\nWrite data.{key}=[{names}].")
     for name in (*(keep or ()), *drop, *rename):
         if name not in present:
             raise unknown_choice("type", name, present)

@@ -71,7 +71,8 @@ class DataSettings:
     @classmethod
     def named(cls, name: str, /, **changes: Any) -> Self:
         """The settings of a named corpus or of a YAML file, with some keys changed."""
-        values = {"name": name} | read_config("data", name) | changes
+        values: dict[str, Any] = {"name": name}
+        values |= read_config("data", name) | changes
         known = {key.name for key in fields(cls)}
         if unknown := sorted(values.keys() - known):
             raise unknown_choice("data key", unknown[0], known)

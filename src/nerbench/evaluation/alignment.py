@@ -34,12 +34,15 @@ class Outcome(IntEnum):
 
 
 class Gold:
-    """A split's right answers, prepared once for any number of systems."""
+    """A split's right answers, prepared once for any number of systems.
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    `mentions` without documents are enough for scores, though not for errors or resampling.
+    """
+
+    def __init__(self, documents: Sequence[Document], mentions: MentionTable | None = None) -> None:
         self.documents = documents
         self.sentences = sentences_of(documents)
-        self.mentions = MentionTable.of(documents)
+        self.mentions = MentionTable.of(documents) if mentions is None else mentions
 
     @cached_property
     def units(self) -> Units:

@@ -1,20 +1,18 @@
 """Gold and predicted mentions from the files of any system."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
 from os import PathLike
 
 from nerbench.corpus import formats
 from nerbench.corpus.documents import sentences_of
-from nerbench.corpus.encodings import Encoding
 from nerbench.corpus.formats import Reading, ReadOptions
 from nerbench.corpus.loading import content_hash
+from nerbench.corpus.statistics import sizes
 from nerbench.errors import InputError
+from nerbench.evaluation.labels import is_invalid_bio
 from nerbench.evaluation.mismatch import first_difference
-
-#: A prediction with fewer mentions than this, none opened by B-, is more likely to be invalid
-#: BIO than to have an encoding of its own.
-FEW_MENTIONS = 20
 
 
 def read_pair(
@@ -26,15 +24,13 @@ def read_pair(
     if predicted_path is None:
         gold, predicted = formats.read_pair(gold_path, options)
     else:
-        gold, predicted = formats.read(gold_path, options), formats.read(predicted_path, options)
+        with ThreadPoolExecutor() as pool:  # Half of reading is NumPy's work, without the GIL.
+            gold, predicted = pool.map(formats.read, (gold_path, predicted_path), (options,) * 2)
     if not sentences_of(gold.documents):
         raise InputError(gold_path, "there are no sentences in it.")
     _check_text(gold, predicted, predicted_path or gold_path)
-    if (
-        gold.encoding is Encoding.BIO
-        and predicted.encoding in (Encoding.IO, Encoding.IOB1)
-        and sum(len(s.mentions) for s in sentences_of(predicted.documents)) < FEW_MENTIONS
-    ):
+    mentions = sizes(predicted.documents)["mentions"]
+    if is_invalid_bio(gold.encoding, predicted.encoding, mentions):
         as_gold = replace(gold.options, label_encoding=gold.encoding)
         return read_pair(gold_path, predicted_path, as_gold)
     return gold, predicted

@@ -1,9 +1,13 @@
 """Where a prediction's text first departs from the gold's."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 from nerbench.corpus.documents import Document, sentences_of
+
+_composed = partial(normalize, "NFC")
 
 
 class Mismatch(NamedTuple):
@@ -17,6 +21,8 @@ class Mismatch(NamedTuple):
 def first_difference(gold: Sequence[Document], predicted: Sequence[Document]) -> Mismatch | None:
     """The first difference in tokens or sentences. Document markers may differ."""
     ours, theirs = ([s.tokens for s in sentences_of(side)] for side in (gold, predicted))
+    if ours != theirs:  # An accent may be saved with its letter or after it.
+        ours, theirs = ([tuple(map(_composed, s)) for s in side] for side in (ours, theirs))
     if ours == theirs:
         return None
     number = _common_length(ours, theirs)

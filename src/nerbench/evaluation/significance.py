@@ -125,24 +125,26 @@ def _document_noise(counts: Integers, signs: Floats, resamples: int, seed: int) 
     if len(counts) > MAX_UNITS:
         shuffled = np.random.default_rng([seed, 2]).permutation(counts)
         counts = np.add.reduceat(shuffled, np.arange(MAX_UNITS) * len(counts) // MAX_UNITS)
-    draws, widening = _bootstrap(len(counts), resamples, seed)
+    draws = _bootstrap(len(counts), resamples, seed)
     totals = draws @ counts.reshape(len(counts), -1).astype(np.float32)
     moved = f1_of(totals.reshape(resamples, -1, 3)) - f1_of(counts.sum(axis=0))
-    return moved @ signs * widening
+    # With few units a bootstrap's variance is too small, and is itself uncertain. This corrects
+    # both as Student's t does, counting units of unequal size as fewer (Kish's effective number).
+    sizes = 1.0 + counts[:, 0, 0] + counts[:, 0, 2]
+    effective = max(sizes.sum() ** 2 / (sizes @ sizes), 2)
+    spread = np.random.default_rng([seed, 3]).chisquare(effective - 1, resamples)
+    noise: Floats = moved @ signs * np.sqrt(effective / spread)
+    return noise
 
 
 @lru_cache(maxsize=2)
-def _bootstrap(units: int, resamples: int, seed: int) -> tuple[NDArray[np.float32], Floats]:
-    """How often each sample draws each unit, and the factor that makes up for few units.
-
-    A bootstrap's variance is too small by (n - 1) / n, and is itself only an estimate.
-    The factor corrects both, as Student's t corrects the normal distribution.
-    """
+def _bootstrap(units: int, resamples: int, seed: int) -> NDArray[np.float32]:
+    """How often each sample draws each unit: (resamples, units)."""
     random = np.random.default_rng([seed, 0])
     draws = np.empty((resamples, units), dtype=np.float32)
     for row in draws:
         row[:] = np.bincount(random.integers(units, size=units), minlength=units)
-    return draws, np.sqrt(units / random.chisquare(units - 1, resamples))
+    return draws
 
 
 def _seed_noise(scores: Floats, resamples: int, random: np.random.Generator) -> Floats:

@@ -1,0 +1,42 @@
+"""Scoring lists of labels, as other tools hold them in memory."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from nerbench.corpus.documents import Document, Sentence
+from nerbench.corpus.encodings import Encoding
+from nerbench.corpus.labels import Decoded, decode_sentences
+from nerbench.errors import NerbenchError
+from nerbench.evaluation.alignment import Gold
+from nerbench.evaluation.mentions import MentionTable
+from nerbench.evaluation.scores import Scores
+
+FEW_MENTIONS = 20
+
+
+def score_labels(
+    gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], *, repair: str = "conlleval"
+) -> Scores:
+    """Score a list of labels for each sentence, in any encoding."""
+    for number, lengths in enumerate(zip_longest(map(len, gold), map(len, predicted)), 1):
+        if lengths[0] != lengths[1]:
+            ours, theirs = ("none" if length is None else length for length in lengths)
+            raise NerbenchError(
+                f"sentence {number:,} differs in its number of labels: "
+                f"{ours} in gold and {theirs} in the prediction."
+            )
+    right, found = (decode_sentences(labels, repair=repair) for labels in (gold, predicted))
+    if is_invalid_bio(right.encoding, found.encoding, sum(map(len, found.mentions))):
+        found = decode_sentences(predicted, encoding=Encoding.BIO, repair=repair)
+    return Scores.of(Gold([], _table(right)).align(_table(found)))
+
+
+def is_invalid_bio(gold: Encoding | None, predicted: Encoding | None, mentions: int) -> bool:
+    """Whether a prediction that opens mentions with I- is too short to be in IO or IOB1."""
+    few = mentions < FEW_MENTIONS
+    return few and gold is Encoding.BIO and predicted in (Encoding.IO, Encoding.IOB1)
+
+
+def _table(decoded: Decoded) -> MentionTable:
+    sentences = tuple(Sentence((), mentions) for mentions in decoded.mentions)
+    return MentionTable.of([Document("labels", sentences)])
