@@ -1,5 +1,6 @@
 """`nerbench tag`: find the mentions in raw text or an unlabelled corpus."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterator
@@ -61,7 +62,16 @@ def main(arguments: list[str]) -> int:
     tagged = chain.from_iterable(
         _tag(pipeline, path, files, parsed) for path, files in zip(paths, texts, strict=True)
     )
-    ids = len(paths) > 1 or texts != [paths]
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)  # A batch has no cycles. Searching it for some takes a fifth longer.
+    try:
+        _write(tagged, parsed, ids=len(paths) > 1 or texts != [paths])
+    finally:
+        gc.set_threshold(*usual)
+    return 0
+
+
+def _write(tagged: Iterator[outputs.Batch], parsed: Namespace, *, ids: bool) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if parsed.jsonl:
@@ -72,7 +82,6 @@ def main(arguments: list[str]) -> int:
         console = Console()
         colour = console.color_system is not None and not console.no_color
         outputs.write_marked(tagged, sys.stdout, ids=ids, colour=colour)
-    return 0
 
 
 def _text_files(path: Path, parsed: Namespace) -> list[Path]:
