@@ -47,8 +47,8 @@ def main(arguments: list[str]) -> int:
     mentions = sum(len(sentence.mentions) + len(sentence.unaligned) for sentence in sentences)
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     console.print(
-        f"Read {len(documents):,} documents, {len(sentences):,} sentences and "
-        f"{mentions:,} mentions as {reading.how['format']}."
+        f"Read as {reading.how['format']}. Documents: {len(documents):,}, "
+        f"sentences: {len(sentences):,}, mentions: {mentions:,}."
     )
     for remark in [*reading.remarks(), *(f"{loss}: {count:,}" for loss, count in losses.items())]:
         console.print(f"  {remark}", style="yellow")

@@ -27,6 +27,7 @@ def objects(spans, *keys):
 RECORDS = [
     ("doccano", {"text": TEXT, "label": UTF16}),
     ("doccano", {"text": TEXT, "entities": objects(UTF16, "start_offset", "end_offset", "label")}),
+    ("doccano", {"text": TEXT, "label": [(str(a), float(b), name) for a, b, name in UTF16]}),
     ("spacy", [TEXT, {"entities": SPANS}]),
     ("spacy", {"text": TEXT, "entities": SPANS}),
     ("spacy", {"text": TEXT, "mentions": objects(SPANS, "start", "end", "type")}),
@@ -124,7 +125,8 @@ def test_text_alone_is_a_corpus_only_for_tagging(load):
     [
         ('{"text": "ab", "label": [[0, 3, "X"]]}', "not within its text"),
         ('{"text": "ab", "label": [[1, 0, "X"]]}', "not within its text"),
-        ('{"text": "ab", "label": [["0", 1, "X"]]}', '"start" should be a whole number'),
+        ('{"text": "ab", "label": [[0.5, 1, "X"]]}', '"start" should be a whole number'),
+        ('{"text": "ab", "label": [[0, 1, "x"]]}', 'also spelt "X"'),
         ('{"text": "ab", "label": ["positive"]}', "each mention should be"),
         ('{"text": "ab", "label": [[0, 1, " "]]}', "no type"),
         ('{"text": "ab", "entities": [[0, 1, "X"]], "label": []', "not valid JSON"),
@@ -132,7 +134,7 @@ def test_text_alone_is_a_corpus_only_for_tagging(load):
         ('{"text": "\\ud83d"}', "half of a character"),
         ("[" * 100_000, "nested too deeply"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_faulty_record_is_named_by_its_line(load, line, cause):
     with pytest.raises(InputError, match=cause) as caught:

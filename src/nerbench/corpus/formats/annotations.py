@@ -118,10 +118,13 @@ def _distinct(
 ) -> list[tuple[Fragments, str]]:
     kept = []
     for annotation in annotations:
-        if not annotation.type.strip():
+        if not (name := annotation.type.strip()):
             raise annotation.place.error("a mention has no type.")
+        if (spelling := reading.spellings.setdefault(name.casefold(), name)) != name:
+            cause = f'type "{name}" is also spelt "{spelling}".'
+            raise annotation.place.error(cause, "Use one letter case for each type.")
         if fragments := _tidied(annotation, text, reading):
-            kept.append((fragments, annotation.type.strip()))
+            kept.append((fragments, name))
     distinct = list(dict.fromkeys(kept))
     reading.note("mentions without text dropped", len(annotations) - len(kept))
     reading.note("repeated mentions dropped", len(kept) - len(distinct))

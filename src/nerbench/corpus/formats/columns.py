@@ -21,6 +21,8 @@ def read_columns(source: Source, text: str, *readings: Reading) -> None:
     bounds, cuts, names, ids = _divide(grid)
     spans = [slice(*span) for span in pairwise(bounds.tolist())]
     words = tuple(rows.column(layout.token))
+    if len(words) > 9 and not any(words):
+        raise Place(source.path).error(f"column {layout.token + 1} has no tokens in it.")
     tokens = [words[span] for span in spans]
     tags = () if layout.pos is None else tuple(rows.column(layout.pos))
     properties = [{"pos": tags[span]} if tags else {} for span in spans]

@@ -61,19 +61,22 @@ def conll_blocks(
 def conll_losses(documents: Sequence[Document], encoding: Encoding) -> Counter[str]:
     """What writing the documents in this encoding would not keep, by description."""
     sentences = sentences_of(documents)
-    labels = LabelSet.of(sentences, encoding)
-    decoded = labels.decode(labels.encode(sentences), sentence_bounds(sentences))
-    losses: Counter[str] = Counter()
-    for sentence, kept in zip(sentences, decoded, strict=True):
-        flat = flatten(sentence.mentions)
-        losses["nested or overlapping mentions left out"] += len(sentence.mentions) - len(flat)
-        losses["adjacent mentions run together"] += len(set(flat) - set(kept))
-        losses["mentions that tokens cannot express left out"] += len(sentence.unaligned)
-        losses["empty sentences left out"] += not sentence.tokens
-        if _BREAK.search("".join(sentence.tokens)):
-            broken = sum(bool(_BREAK.search(token)) for token in sentence.tokens)
-            losses["tokens with a tab or line break, written as a space"] += broken
-    return +losses
+    crowded = [sentence for sentence in sentences if len(sentence.mentions) > 1]
+    labels = LabelSet.of(crowded, encoding)
+    decoded = labels.decode(labels.encode(crowded), sentence_bounds(crowded))
+    changed = [(s, kept) for s, kept in zip(crowded, decoded, strict=True) if s.mentions != kept]
+    flat = [(flatten(sentence.mentions), sentence, kept) for sentence, kept in changed]
+    broken = (s.tokens for s in sentences if _BREAK.search("".join(s.tokens)))
+    losses = {
+        "nested or overlapping mentions left out": (len(s.mentions) - len(f) for f, s, _ in flat),
+        "adjacent mentions run together": (len(set(f) - set(kept)) for f, _, kept in flat),
+        "mentions that tokens cannot express left out": (len(s.unaligned) for s in sentences),
+        "empty sentences left out": (1 for sentence in sentences if not sentence.tokens),
+        "tokens with a tab or line break, written as a space": (
+            1 for token in chain.from_iterable(broken) if _BREAK.search(token)
+        ),
+    }
+    return +Counter({description: sum(counts) for description, counts in losses.items()})
 
 
 def _labels(sentences: Sequence[Sentence], encoding: Encoding) -> list[str]:

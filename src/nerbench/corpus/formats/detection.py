@@ -10,8 +10,15 @@ from nerbench.corpus.formats.records import first_key, parse_records
 from nerbench.corpus.formats.sources import Source
 
 _HEAD = 2**14
+_JSON = re.compile(
+    r"""(?:(?:\# |//|```).*\n\s*){0,9}  # Not JSON, but the JSON parser says so best.
+    (?: (?:\[\s*)? \{\s*["']\w.*?["']\s*:  # An object, perhaps in an array.
+      | \[\s*\[\s*" | \[\s*".*"\s*,\s*\{  # spaCy's pairs.
+      | \[\s*\]\s*\Z
+    )""",
+    re.VERBOSE,
+)
 _OPENINGS = {
-    "json": r"""(\[\s*)?\{\s*["']\w[^\n]*?["']\s*:|\[\s*\[\s*"|\[\s*\]\s*\Z|\[\s*".*"\s*,\s*\{""",
     "conll2012": r"#begin document|\S+\s+\d+\s+0\s+\S+\s+\S+\s+\(TOP",
     "ontonotes": r"<DOC\s+DOCNO\s*=",
     "drugner": r"<\?xml\s|<!DOCTYPE\s|<document(\s+\w+=|>\s*<)",
@@ -22,9 +29,8 @@ _OPENINGS = {
 def recognise(source: Source, text: str, *, labelled: bool) -> str:
     """The name of the text's format. What is no other is taken for columns."""
     head = text[:_HEAD].lstrip()
-    name = next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "conll")
-    if name != "json":
-        return name
+    if not _JSON.match(head):
+        return next((name for name, start in _OPENINGS.items() if re.match(start, head)), "conll")
     # Tools leave out the list of mentions where it is empty, so the first record may not tell.
     lacking = []
     for record in parse_records(source, text):

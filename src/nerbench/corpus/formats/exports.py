@@ -9,6 +9,7 @@ from nerbench.corpus.formats.records import Record, checked, field, first_key, i
 
 #: Where a record may list its mentions. The last is `nerbench tag --jsonl`'s.
 SPAN_KEYS = ("spans", "entities", "label", "labels", "mentions")
+_ATTEMPTS = ("annotations", "completions")
 
 
 def read_spacy(record: Record, reading: Reading) -> None:
@@ -61,7 +62,7 @@ def read_label_studio(record: Record, reading: Reading) -> None:
         reading.note("further annotations of the same task skipped", len(done) - 1)
         chosen = max(done, key=lambda each: bool(each.get("ground_truth")))
         results = items(chosen, "result", dict)
-        spans = [field(r, "value", dict) for r in results if r.get("type", "labels") == "labels"]
+        spans = [value for r in results if "labels" in (value := field(r, "value", dict, {}))]
         reading.note("relations, choices and other results skipped", len(results) - len(spans))
         annotations = [each for span in spans for each in _annotations(span, record.place)]
     # The labelling interface names the text's key. Failing "text", the quotes or the length tell.
@@ -70,9 +71,6 @@ def read_label_studio(record: Record, reading: Reading) -> None:
     if not texts:
         raise ValueError('"data" holds no text')
     _add(record, *best_fit(texts, annotations), reading)
-
-
-_ATTEMPTS = ("annotations", "completions")
 
 
 def _add(record: Record, text: str, annotations: list[Annotation], reading: Reading) -> None:

@@ -1,6 +1,8 @@
 """The formats by name, and reading a path in any of them."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -39,6 +41,19 @@ _OTHER_NAMES |= {"muc7": "muc", "ddi": "drugner"}
 FORMATS = (*_READERS, *_STANDOFF_READERS)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Documents have no cycles, and searching them for some would take half as long again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read(path: str | PathLike[str], options: ReadOptions | None = None) -> Reading:
     """Read a file, a folder, an archive, or a folder inside an archive."""
     reading = Reading(_resolved(options))
@@ -57,6 +72,7 @@ def read(path: str | PathLike[str], options: ReadOptions | None = None) -> Readi
     return reading
 
 
+@_without_collection()
 def read_pair(
     path: str | PathLike[str], options: ReadOptions | None = None
 ) -> tuple[Reading, Reading]:

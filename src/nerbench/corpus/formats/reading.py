@@ -76,6 +76,8 @@ class Reading:
     repairs: list[Repair] = field(default_factory=list)
     #: How often each thing was dropped, altered or found inexpressible, by its description.
     notes: Counter[str] = field(default_factory=Counter)
+    #: The first spelling of each type in offset annotations, by its lower case.
+    spellings: dict[str, str] = field(default_factory=dict, repr=False)
     _paths: list[str] = field(default_factory=list, repr=False)
     _lines: list[int | None] = field(default_factory=list, repr=False)
 

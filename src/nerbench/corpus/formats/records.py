@@ -12,8 +12,9 @@ from nerbench.corpus.formats.sources import Source
 _Kind = type | tuple[type, ...]
 
 _REQUIRED: Any = object()
-_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_KINDS = {str: "text", int: "a whole number", float: "a decimal number", bool: "true or false"}
 _KINDS |= {list: "a list", dict: "an object"}
+_WHOLE_NUMBER = re.compile(r"(\d{1,12})(\.0)?")
 _SPACE = re.compile(r"\s*")
 _ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*[\[{\]]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -98,6 +99,8 @@ def field(record: Any, name: str, kind: _Kind, default: Any = _REQUIRED) -> Any:
     value = record.get(name)
     if type(value) is kind:
         return value
+    if kind is int and (whole := _WHOLE_NUMBER.fullmatch(str(value))):
+        return int(whole[1])  # As it comes back from a spreadsheet or data frame: "3" or 3.0.
     if value is not None:
         return checked(value, kind, f'"{name}"')
     if default is _REQUIRED:

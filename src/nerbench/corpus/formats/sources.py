@@ -23,6 +23,7 @@ _DAMAGE = (
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
 _CHUNK = 2**24
+_CHARSETS = "Text is UTF-8 unless data.charset or --charset says otherwise: latin-1, utf-16, ..."
 _BINARY = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save it as CSV in UTF-8."),
     **dict.fromkeys((".parquet", ".arrow"), "Export it as JSONL, with Dataset.to_json."),
@@ -49,7 +50,7 @@ class Source:
         """The text with its line ends and byte order mark, which offsets may count."""
         if remedy := _BINARY.get(self.name.suffix.lower()):
             raise InputError(self.path, "this is not a text file.", remedy=remedy)
-        data = self.load()
+        data, invalid = self.load(), f"not valid {charset.upper()}."
         try:
             text = data.decode(charset)
         except LookupError:
@@ -57,9 +58,10 @@ class Source:
             raise NerbenchError(f'unknown charset "{charset}".\n{remedy}') from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
-            raise self._not_text(charset, line) from None
+            raise InputError(self.path, invalid, line=line, remedy=_CHARSETS) from None
         if "\0" in text:
-            raise self._not_text(charset, text.count("\n", 0, text.index("\0")) + 1)
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise InputError(self.path, f"{invalid} It holds a NUL.", line=line, remedy=_CHARSETS)
         if len(text) == len(data) and not data.isascii() and _is_utf8(data):
             cause = f"this file is UTF-8, and reading it as {charset} would garble its letters."
             raise InputError(self.path, cause, remedy="Set data.charset or --charset to utf-8.")
@@ -71,13 +73,6 @@ class Source:
         if "\r" in text:
             return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         return text
-
-    def _not_text(self, charset: str, line: int) -> InputError:
-        remedy = (
-            "Text is UTF-8 unless data.charset or --charset says otherwise "
-            "(latin-1, cp1252, utf-16 and so on)."
-        )
-        return InputError(self.path, f"not valid {charset.upper()}.", line=line, remedy=remedy)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -42,7 +42,7 @@ class Table:
             raise InputError(path, cause, line=int(long[0]) + 1, remedy="Put one token on a line.")
         if delimiter is None:
             gaps = newlines | (data == _SPACE) | (data == _TAB)
-            starts, ends = np.flatnonzero(np.diff(gaps, prepend=True)).reshape(-1, 2).T.copy()
+            starts, ends = np.flatnonzero(np.diff(gaps, prepend=True)).reshape(-1, 2).T
             first = np.searchsorted(starts, line_starts)
             widths = np.diff(first)
         else:
