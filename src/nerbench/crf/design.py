@@ -33,16 +33,14 @@ class Entries(NamedTuple):
     @classmethod
     def of(cls, rows: Integers | Indices, attributes: Integers | Indices, values: Floats) -> Self:
         """The matrix with these cells, given in any order."""
-        runs = (rows // BAND_ROWS).astype(np.int64) << 32 | attributes
-        order = np.argsort(runs * BAND_ROWS + rows % BAND_ROWS)
-        starts = np.flatnonzero(np.diff(runs[order], prepend=-1))
+        keys = attributes.astype(np.int64) << 32 | np.arange(len(rows))
+        order = np.sort(keys) & 0xFFFFFFFF  # Several times as fast as a stable argsort.
+        bands = (rows // BAND_ROWS).astype(np.uint16)  # Short keys get a radix sort.
+        order = order[np.argsort(bands[order], kind="stable")]
+        ordered = attributes[order].astype(np.int32)
+        starts = np.flatnonzero(np.diff(ordered, prepend=-1))
         bounds = np.append(starts, len(rows))
-        return cls(
-            attributes[order[starts]].astype(np.int32),
-            bounds,
-            rows[order].astype(np.int32),
-            values[order],
-        )
+        return cls(ordered[starts], bounds, rows[order].astype(np.int32), values[order])
 
     @property
     def cell_attributes(self) -> Indices:

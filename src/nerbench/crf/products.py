@@ -22,10 +22,10 @@ def multiply(
     columns: Indices,
     weights: Floats,
     table: Floats,  # (rows, width)
-    whole: Floats,  # (width,): scratch
+    whole: Floats,  # scratch for a row
 ) -> None:
     """`table += entries @ weights`."""
-    width = len(whole)
+    width = table.shape[1]
     for run in range(len(attributes)):
         first, last = weight_bounds[attributes[run]], weight_bounds[attributes[run] + 1]
         start, end = entry_bounds[run], entry_bounds[run + 1]
@@ -58,7 +58,7 @@ def multiply_transposed(
     whole: Floats,
 ) -> None:
     """`weights += entries.T @ table`, for the weights that exist."""
-    width = len(whole)
+    width = table.shape[1]
     for run in range(len(attributes)):
         first, last = weight_bounds[attributes[run]], weight_bounds[attributes[run] + 1]
         start, end = entry_bounds[run], entry_bounds[run + 1]

@@ -8,7 +8,7 @@ place in one is a tuple of its leading indices, and nothing checks bounds.
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -45,6 +45,15 @@ def aligned_zeros(*shape: int) -> Floats:
     memory = np.zeros(size + 16 + LANES, dtype=np.float32)
     start = -memory.ctypes.data % 64 // 4
     return memory[start : start + size].reshape(shape)
+
+
+def carve(buffer: Floats, shapes: Iterable[tuple[int, ...]], start: int = 0) -> list[Floats]:
+    """Views of these shapes, one after another in a flat buffer."""
+    views = []
+    for shape in shapes:
+        views.append(buffer[start : start + math.prod(shape)].reshape(shape))
+        start += views[-1].size
+    return views
 
 
 class Lanes(types.Type):

@@ -4,7 +4,7 @@ import numpy as np
 
 from nerbench.crf import products
 from nerbench.crf.design import Design, neighbours
-from nerbench.crf.simd import Floats, aligned_zeros, padded
+from nerbench.crf.simd import Floats, aligned_zeros, carve, padded
 from nerbench.crf.weights import Weights
 
 
@@ -17,21 +17,21 @@ class Tables:
     def __init__(self, design: Design, labels: int) -> None:
         self.design, self.blank = design, padded(labels)
         self.shapes = [(len(b.dense), padded(len(b.window) * labels)) for b in design.blocks]
-        self.starts = np.cumsum([self.blank, *(rows * width for rows, width in self.shapes)])
-        self.size = int(self.starts[-1])
+        starts = np.cumsum([self.blank, *(rows * width for rows, width in self.shapes)])
+        self.size = int(starts[-1])
+        self.scratch = aligned_zeros(max(width for _, width in self.shapes))
         shape = len(design), sum(len(block.window) for block in design.blocks)
         self.places = np.empty(shape, dtype=np.int32 if self.size < 2**31 else np.int64)
         offsets = {offset for block in design.blocks for offset in block.window}
         tokens = {offset: neighbours(design.bounds, offset) for offset in offsets}
         columns = iter(self.places.T)
-        for block, start, (_, width) in zip(design.blocks, self.starts, self.shapes, strict=False):
+        for block, start, (_, width) in zip(design.blocks, starts, self.shapes, strict=False):
             origins = start + block.rows * np.int64(width)
             for k, offset in enumerate(block.window):
                 next(columns)[:] = np.append(origins + k * labels, 0)[tokens[offset]]
 
     def _views(self, buffer: Floats) -> list[Floats]:
-        pieces = np.split(buffer, self.starts)[1:-1]
-        return [piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]
+        return carve(buffer, self.shapes, self.blank)
 
     def fill(self, buffer: Floats, weights: Weights) -> None:
         """Write each row's scores, for every offset and label, into the buffer."""
@@ -41,7 +41,7 @@ class Tables:
                 np.matmul(block.dense, dense, out=table)
             else:
                 table.fill(0)
-            products.multiply(*block.entries, *sparse, table, aligned_zeros(table.shape[1]))
+            products.multiply(*block.entries, *sparse, table, self.scratch)
 
     def collect(self, buffer: Floats, gradient: Weights) -> None:
         """Add to `gradient` what follows from the gradient of the tables, in the buffer."""
@@ -49,8 +49,7 @@ class Tables:
         for block, (*sparse, dense), table in parts:
             if dense.size:
                 dense += block.dense.T @ table
-            scratch = aligned_zeros(table.shape[1])
-            products.multiply_transposed(*block.entries, *sparse, table, scratch)
+            products.multiply_transposed(*block.entries, *sparse, table, self.scratch)
 
 
 def emissions(design: Design, weights: Weights, label_count: int) -> Floats:

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 from nerbench.corpus.encodings import Integers
 from nerbench.crf.chain import Chain
 from nerbench.crf.design import Block, Design, Indices, neighbours
-from nerbench.crf.simd import Floats, padded
+from nerbench.crf.simd import Floats, carve, padded
 
 
 class BlockWeights(NamedTuple):
@@ -62,8 +62,7 @@ class Weights:
 
     def over(self, vector: Floats) -> Self:
         """Weights of the same layout that are views of `vector`."""
-        pieces = np.split(vector, np.cumsum([array.size for array in self.arrays]))
-        views = (piece.reshape(a.shape) for piece, a in zip(pieces, self.arrays, strict=False))
+        views = iter(carve(vector, [array.shape for array in self.arrays]))
         blocks = tuple(b._replace(values=next(views), dense=next(views)) for b in self.blocks)
         return replace(self, blocks=blocks, transitions=next(views))
 

@@ -4,23 +4,31 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from operator import itemgetter
+
+import numpy as np
 
 from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
+from nerbench.features.batch import numbered
 from nerbench.features.feature import WordFeature
 
 _DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"[.,]*\d[\d.,]*")
 
 
+def _shape(character: str) -> str:
+    if character.isalpha():
+        return "A" if character.isupper() else "a"
+    return "0" if character.isdigit() else character
+
+
 def shapes(words: Sequence[str]) -> list[str]:
     """The words with A for each capital, a for any other letter and 0 for each digit."""
     text = "".join(words)
-    letters = {c: "A" if c.isupper() else "a" for c in set(text) if c.isalpha()}
-    digits = {c: "0" for c in set(text) if c.isdigit()}
-    text = text.translate(str.maketrans(letters | digits))
+    text = text.translate({ord(character): _shape(character) for character in set(text)})
     return [text[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0))]
 
 
@@ -106,25 +114,29 @@ class _Affix(WordFeature):
         if not 1 <= self.min_length <= self.max_length:
             raise NerbenchError("min_length must be at least 1, and max_length no less than it.")
 
-    def lengths(self, words: Sequence[str]) -> range:
-        return range(self.min_length, min(self.max_length, max(map(len, words), default=0)) + 1)
+    def _extract(self, words: Sequence[str], part: Callable[[int], slice]) -> Attributes:
+        """Each affix is cut from the distinct longer ones, which are ever fewer."""
+        longest = min(self.max_length, max(map(len, words), default=0))
+        affixes, rows, parts = words, np.arange(len(words)), []
+        numbers = rows
+        for length in range(longest, self.min_length - 1, -1):
+            affixes, shorter = numbered(map(itemgetter(part(length)), affixes))
+            numbers = shorter[numbers]
+            parts.append(
+                Attributes(rows, numbers, [a if len(a) == length else None for a in affixes])
+            )
+        return Attributes.joined(parts)
 
 
 class Prefix(_Affix):
     """The first characters, for each length that the word reaches."""
 
     def extract(self, words: Sequence[str], resource: None) -> Attributes:
-        return Attributes.joined(
-            Attributes.categories([word[:n] if len(word) >= n else None for word in words])
-            for n in self.lengths(words)
-        )
+        return self._extract(words, lambda length: slice(length))
 
 
 class Suffix(_Affix):
     """The last characters, for each length that the word reaches."""
 
     def extract(self, words: Sequence[str], resource: None) -> Attributes:
-        return Attributes.joined(
-            Attributes.categories([word[-n:] if len(word) >= n else None for word in words])
-            for n in self.lengths(words)
-        )
+        return self._extract(words, lambda length: slice(-length, None))
