@@ -1,0 +1,1 @@
+"""Why a CRF decided as it did."""
