@@ -47,10 +47,18 @@ class LabelError(NerbenchError):
 class Decoded(NamedTuple):
     """The mentions that a column of labels stands for."""
 
-    mentions: list[tuple[Mention, ...]]  # Of each sentence.
+    spans: Spans
+    #: The names of the spans' type numbers.
+    types: list[str]
+    bounds: Integers
     encoding: Encoding
-    #: The invalid sequences, as offsets into the joined labels.
+    #: The invalid sequences, whether or not they were kept.
     invalid: Spans
+
+    @property
+    def mentions(self) -> list[tuple[Mention, ...]]:
+        """The mentions of each sentence."""
+        return self.spans.by_sentence(self.bounds, self.types)
 
 
 def looks_like_label(cell: str) -> bool:
@@ -86,7 +94,7 @@ def decode_labels(
     flags = {candidate: repaired(spans, positions, bounds, candidate) for candidate in candidates}
     best = min(flags, key=lambda candidate: flags[candidate].sum())
     kept = spans.select(~flags[best]) if repair == "discard" else spans
-    return Decoded(kept.by_sentence(bounds, list(types)), best, spans.select(flags[best]))
+    return Decoded(kept, list(types), bounds, best, spans.select(flags[best]))
 
 
 def decode_sentences(

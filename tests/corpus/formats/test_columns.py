@@ -55,6 +55,8 @@ SAVED = {
     "confidence column": re.sub("(?m)(.)$", r"\1 0.9", CLEAN),
     "heading": "word tag\n" + CLEAN,
     "csv": QUOTED,
+    "csv with Excel's hint": "sep=,\n" + QUOTED,
+    "joined files": CLEAN.replace("\n\n", "\n\n\ufeff"),
     "csv with a title": "Our corpus,\n,\nToken,NER Tag\n" + QUOTED,
     "semicolons": 'WORD;LABEL\nPort;B-LOC\nSaid;I-LOC\n,;O\n"""";O\n;\n#;O\nAna;B-PER\n',
     "spreadsheet tsv": TABS.replace('"', '""""').replace(",", '","').replace("\n\n", "\n\t\n"),
@@ -95,6 +97,7 @@ def test_every_way_of_saving_a_table_reads_the_same(load, tokens, names, way):
         ("a 0\nb 1\n", 1, "is a number"),
         ("a B-LOC\nb O\nc B-Loc\n", 3, '"Loc" is spelt "LOC" on line 1'),
         ("tokens,tags\nAna Ruiz,B-PER I-PER\n", 2, "several labels"),
+        ("Wort;Klasse\nUlm;LOC\nist;O\n", 1, "nor a known heading"),
         ("word,tag\na,O\nb,\n", 3, "label is empty"),
         ("word,tag\na,O\n,,O\n", 3, "put it in quotation marks"),
         ('word,tag\na,O\n",O\nb,O\n",O\n', 3, "is not closed"),
@@ -112,6 +115,11 @@ def test_faults_are_named_with_their_line(load, text, line, cause):
 @pytest.mark.parametrize("gap", " \t")
 def test_odd_tokens_stay_tokens(load, tokens, token, gap):
     assert tokens(load(f"{token}{gap}O\nLima{gap}B-LOC\n")) == [[token, "Lima"]]
+
+
+@pytest.mark.parametrize("numbers", [["1", "2"], ["1996", "1996"]])
+def test_numbers_before_their_part_of_speech_are_tokens(load, tokens, numbers):
+    assert tokens(load("".join(f"{number} CD O\n" for number in numbers))) == [numbers]
 
 
 def test_a_leading_space_is_an_empty_token(load, tokens):

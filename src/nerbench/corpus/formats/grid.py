@@ -60,6 +60,8 @@ def _sort_rows(table: Table, separator: str, options: ReadOptions, *, pair: bool
     regular = plain if header else plain[plain.widths == width]
     layout = find_layout(regular, width, header, options, pair=pair)
     _check_labels(regular, layout, options, pair=pair)
+    if not header and layout.labels and separator not in ("space", "tab"):
+        _check_first_row(regular, layout.labels[0], options)
     # A hashtag in the middle of a sentence is a token, and a fault if it lacks its columns.
     inside = np.r_[False, ~hashed[:-1] & (np.diff(table.blanks) == 0)][hashed]
     hashtags = np.array([bool(_HASHTAG.match(cell)) for cell in table[hashed].column(0)], bool)
@@ -91,6 +93,18 @@ def _check_labels(rows: Table, layout: Layout, options: ReadOptions, *, pair: bo
             "set data.label_column or data.separator (--label-column, --separator)."
         )
         raise place.error("this line has no label column.", remedy)
+
+
+def _check_first_row(rows: Table, column: int, options: ReadOptions) -> None:
+    """Among bare labels, an unknown heading would pass for a type."""
+    first, *others = rows.column(column)
+    known = looks_like_label(first) or first.isupper() or first.isdecimal() or first in others
+    if first and not known and options.labelled and options.label_column is None:
+        raise Place(rows.path, int(rows.lines[0])).error(
+            f'"{first}" is neither a label nor a known heading.',
+            "Head the columns word and tag, or name them with data.token_column and "
+            "data.label_column (--token-column, --label-column).",
+        )
 
 
 def _are_tokens(hashed: Table, plain: Table, layout: Layout, width: int) -> Flags:

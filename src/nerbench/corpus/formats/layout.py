@@ -69,7 +69,9 @@ def _first_text(sample: list[list[str]], options: ReadOptions) -> int:
     """The first column that is not empty, and neither counts tokens nor names sentences."""
     last = max(len(sample) - 1 - options.labelled, 0)
     for index, (cells, following) in enumerate(pairwise(sample[: last + 1])):
-        if _holds_labels(following) or not (_counts(cells) or _holds_ids(cells) or not any(cells)):
+        # Tokens that are all numbers are followed by their labels, or by one part of speech.
+        tagged = _holds_labels(following) or (len(set(following)) == 1 and following[0].isupper())
+        if any(cells) and (tagged or not (_counts(cells) or _holds_ids(cells))):
             return index
     return last
 

@@ -124,7 +124,7 @@ class Reading:
         """Each sentence's mentions, with the repairs recorded. `lines` has each label's line."""
         options = self.options
         try:
-            mentions, encoding, invalid = decode_labels(
+            decoded = decode_labels(
                 labels,
                 bounds,
                 encoding=options.label_encoding,
@@ -135,6 +135,7 @@ class Reading:
             first, *others = lines[list(error.tokens)].tolist()
             cause = error.cause.format(*(f"line {line}" for line in others))
             raise InputError(path, cause, line=first, remedy=error.remedy) from None
+        encoding, invalid = decoded.encoding, decoded.invalid
         if self.encoding in (None, Encoding.IO):
             self.encoding = encoding
             self.how["label encoding"] = encoding.value
@@ -143,4 +144,4 @@ class Reading:
             Repair(Place(path, line), tuple(labels[start:end]))
             for start, end, line in zip(*rows, strict=True)
         ]
-        return mentions
+        return decoded.mentions

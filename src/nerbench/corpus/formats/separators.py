@@ -14,6 +14,8 @@ _SAMPLE_LINES = 500
 
 def tables(path: str, text: str, separator: str | None) -> Iterator[tuple[str, Table]]:
     """The ways to cut the text into cells, likeliest first, each with its separator's name."""
+    if re.match("sep=.\n", text):  # Excel's hint.
+        text = text[5:]
     lines = _sample(text)
     name = _recognise(lines) if separator is None else _named(separator)
     if name == "space":
@@ -50,10 +52,16 @@ def _recognise(lines: list[str]) -> str:
         return (labelled if divided else 0), divided
 
     best = max(SEPARATORS, key=merit)
-    # `paste` puts a tab between files whose own columns are divided by spaces.
-    pasted = len(lines) > 4 and all(re.match(r"\S+( \S+)+\t", line) for line in lines)
-    named = any(re.match(r"(?i)sent(ence)?\b", line) for line in lines[:1])
-    return best if merit(best)[1] and not (best == "tab" and pasted and not named) else "space"
+    return best if merit(best)[1] and not (best == "tab" and _is_pasted(lines)) else "space"
+
+
+def _is_pasted(lines: list[str]) -> bool:
+    """Whether `paste` put tabs between files whose own columns are divided by spaces."""
+    firsts = [line.partition("\t")[0].split() for line in lines]
+    if min(map(len, firsts), default=0) < 2:
+        return False
+    varied = len({cells[0] for cells in firsts}) > 9
+    return varied or all(looks_like_label(cells[-1]) for cells in firsts)
 
 
 def _is_quoted(text: str) -> bool:

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -70,6 +71,8 @@ class Source:
     def text(self, charset: str) -> str:
         """The text, with plain line ends and no byte order mark."""
         text = self.verbatim(charset).removeprefix("\ufeff")
+        if "\ufeff" in text:  # Where files were joined.
+            text = re.sub(r"\n\ufeff(?=\S)", "\n", text)
         if "\r" in text:
             return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         return text

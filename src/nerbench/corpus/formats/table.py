@@ -14,6 +14,7 @@ from nerbench.corpus.limits import MAX_LINE
 from nerbench.errors import InputError
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "
+_BLOCK_ROWS = 2**13
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ class Table:
             raise InputError(path, cause, line=int(long[0]) + 1, remedy="Put one token on a line.")
         if delimiter is None:
             gaps = newlines | (data == _SPACE) | (data == _TAB)
-            starts, ends = np.flatnonzero(np.diff(gaps, prepend=True)).reshape(-1, 2).T
-            first = np.searchsorted(starts, line_starts)
+            edges = np.flatnonzero(np.diff(gaps, prepend=True))
+            starts, ends = edges[::2], edges[1::2]
+            first = np.searchsorted(edges, line_starts) // 2
             widths = np.diff(first)
         else:
             ends = np.flatnonzero(newlines | (data == ord(delimiter)))
@@ -76,6 +78,8 @@ class Table:
         return len(self.first)
 
     def __getitem__(self, rows: Flags | Integers | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == np.bool_ and rows.all():
+            return self
         return replace(
             self,
             first=self.first[rows],
@@ -86,6 +90,14 @@ class Table:
 
     def column(self, index: int) -> list[str]:
         """The cell of each row at `index`, from 0; empty where the row is too short."""
+        distinct: dict[str, str] = {}  # Equal cells share a string, which saves most of the memory.
+        column: list[str] = []
+        for start in range(0, len(self), _BLOCK_ROWS):
+            cells = self[start : start + _BLOCK_ROWS]._cut(index)
+            column += map(distinct.setdefault, cells, cells)
+        return column
+
+    def _cut(self, index: int) -> list[str]:
         cells = self.first + np.minimum(index, self.widths - 1)
         starts = self.starts[cells]
         sizes = (self.ends[cells] - starts) * (index < self.widths) + 1
@@ -103,8 +115,9 @@ class Table:
 
     def opens_with(self, prefix: str, column: int = 0) -> Flags:
         """Which rows have a cell at `column` that starts with the ASCII `prefix`."""
-        rows = np.flatnonzero(self.widths > column)
-        starts = self.starts[self.first[rows] + column]
+        starts = self.starts[np.minimum(self.first + column, len(self.starts) - 1)]
+        rows = np.flatnonzero((self.data[starts] == ord(prefix[0])) & (self.widths > column))
+        starts = starts[rows]
         for offset, byte in enumerate(prefix.encode()):
             same = self.data[starts + offset] == byte
             rows, starts = rows[same], starts[same]
