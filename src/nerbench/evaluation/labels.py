@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from nerbench.corpus.documents import Document, Sentence
+import numpy as np
+
 from nerbench.corpus.encodings import Encoding
 from nerbench.corpus.labels import Decoded, decode_sentences
 from nerbench.errors import NerbenchError
@@ -26,7 +27,7 @@ def score_labels(
                 f"{ours} in gold and {theirs} in the prediction."
             )
     right, found = (decode_sentences(labels, repair=repair) for labels in (gold, predicted))
-    if is_invalid_bio(right.encoding, found.encoding, sum(map(len, found.mentions))):
+    if is_invalid_bio(right.encoding, found.encoding, len(found.spans.starts)):
         found = decode_sentences(predicted, encoding=Encoding.BIO, repair=repair)
     return Scores.of(Gold([], _table(right)).align(_table(found)))
 
@@ -38,5 +39,8 @@ def is_invalid_bio(gold: Encoding | None, predicted: Encoding | None, mentions: 
 
 
 def _table(decoded: Decoded) -> MentionTable:
-    sentences = tuple(Sentence((), mentions) for mentions in decoded.mentions)
-    return MentionTable.of([Document("labels", sentences)])
+    """The mentions as those of one long sentence."""
+    starts, ends, types = decoded.spans
+    return MentionTable(
+        np.zeros_like(starts), starts, ends, np.array(decoded.types, np.str_)[types]
+    )
