@@ -90,7 +90,7 @@ def test_a_learning_curve_names_the_winner_at_both_ends(invent):
 
 def test_systems_with_one_size_each_are_no_curve_and_show_their_sizes(invent):
     study = only(invent(0.9, model="a") + invent(0.5, model="b", data__fraction=0.1)).study
-    assert list(study.lines) == ["a, fraction=1.0", "b, fraction=0.1"]
+    assert list(study.lines) == ["a fraction=1.0", "b fraction=0.1"]
 
 
 def test_a_two_way_grid_has_heat_maps_with_numbers_in_order(invent):
@@ -109,6 +109,11 @@ def test_the_variants_of_an_ablation_are_named_by_what_they_change(invent):
     study = only([run for change in changes for run in invent(0.5, **base | change)]).study
     assert set(study.lines) == {"crf", "affixes=false", "size=55", "threshold=1"}
     assert not study.grid
+
+
+def test_lists_are_named_by_their_items(invent):
+    runs = invent(0.5, model__categories="[name]") + invent(0.9, model__categories="[name,kb]")
+    assert only(runs).finding.headline == "name+kb is best."
 
 
 def test_files_of_one_name_in_different_folders_are_told_apart(invent):

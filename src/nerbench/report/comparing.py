@@ -35,7 +35,7 @@ def compare(
     narrows every selector. A selector by itself stands for all its systems, of which the best on
     dev comes first.
     """
-    names = list(map(fspath, sides))
+    names = [fspath(side) for side in sides]
     files = {name: paths for name in names if (paths := files_named(name))}
     if len(names) < 2 and len(files) == len(names):
         raise NerbenchError("there is nothing to compare with.\nName two systems, or a sweep.")

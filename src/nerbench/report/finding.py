@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nerbench.report.ranking import Comparison, Ranking
+from nerbench.evaluation.significance import RESAMPLES
+from nerbench.report.ranking import ALPHA, Comparison, Ranking
 from nerbench.report.study import Study
 from nerbench.report.systems import System
 from nerbench.report.wording import amount, interval, listed, p_clause, percent
@@ -47,7 +48,7 @@ def verdict_on(comparison: Comparison) -> str:
 def _headline(study: Study, first: Ranking, last: Ranking) -> str:
     early, late = _verdict(first), _verdict(last)
     if not study.is_curve:
-        return f"{late.replace('the leader,', 'The leader,')}."
+        return f"{late}."
     opening, size = f"With {study.size_of(first)}, {early}", f"{study.size(last.leader):,.0f}"
     if first is last:
         return f"{opening}."
@@ -66,10 +67,11 @@ def _verdict(ranking: Ranking) -> str:
     if len(tied) == len(tests):
         if len(tests) == 1:
             return f"{leader.name} and {tied[0]} cannot be told apart"
-        return f"the leader, {leader.name}, cannot be told apart from the other {len(tied)} systems"
+        return f"{leader.name} leads, but cannot be told apart from the other {len(tied)} systems"
     if tied:
         beaten = [test.b.name for test in tests if test.winner is leader]
-        return f"{leader.name} beats {listed(beaten)}, but cannot be told apart from {listed(tied)}"
+        ours, theirs = (listed(x) if len(x) < 3 else f"{len(x)} others" for x in (beaten, tied))
+        return f"{leader.name} beats {ours}, but cannot be told apart from {theirs}"
     single = _single_runs(*ranking.systems)
     return f"{leader.name} {'scores highest in these single runs' if single else 'is best'}"
 
@@ -112,6 +114,8 @@ def _caveats(study: Study, ranking: Ranking) -> Iterator[str]:
             "These runs share no dev scores, so the leader was picked on test: its score is "
             "optimistic, and the p-values are corrected for every pair of systems."
         )
+    if ranking.family / (RESAMPLES + 1) >= ALPHA:
+        yield "With so many systems, no difference can pass the correction. Report on fewer."
     yield from filter(None, (test.difference.caveat for test in ranking.comparisons))
 
 

@@ -23,8 +23,10 @@ def named(systems: Sequence[System], keys: Sequence[str]) -> list[System]:
     distinct = {tuple(point.items()) for point in points}
     usual = _usual(distinct)
     names = [_brief_name(s, point, usual) for s, point in zip(systems, points, strict=True)]
+    if len(keys) == 1 and any("+" in name for name in names):  # Lists speak for themselves.
+        names = [name.removeprefix(f"{short_key(keys[0])}=") for name in names]
     if len(set(names)) < len(distinct):
-        names = [", ".join(f"{k}={to_text(v)}" for k, v in point.items()) for point in points]
+        names = [" ".join(f"{k}={to_text(v)}" for k, v in point.items()) for point in points]
     return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
 
 
@@ -68,7 +70,7 @@ def _usual(points: set[tuple[tuple[str, Setting], ...]]) -> set[tuple[str, Setti
 
 def _brief_name(system: System, point: dict[str, Setting], usual: set[tuple[str, Setting]]) -> str:
     parts = [_part(key, value) for key, value in point.items() if (key, value) not in usual]
-    return ", ".join(parts) or str(system.settings.get("name") or system.settings["model"])
+    return " ".join(parts) or str(system.settings.get("name") or system.settings["model"])
 
 
 def _part(key: str, value: Setting) -> str:

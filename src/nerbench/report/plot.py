@@ -25,7 +25,7 @@ INK, MUTED, RULE = "#1d2430", "#5b6472", "#e2e5ea"
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat them in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vPX"
+_MARKERS = "osD^v<>"
 MOST_STYLES = len(_COLOURS)
 
 _STYLE = {

@@ -72,6 +72,8 @@ class Ranking:
     #: Whether the order is that of dev F1. Otherwise it is that of test F1.
     on_dev: bool
     comparisons: Sequence[Comparison]
+    #: The number of comparisons that the p-values are corrected for.
+    family: int
 
     @property
     def leader(self) -> System:
@@ -95,4 +97,5 @@ def rank(systems: Sequence[System]) -> Ranking:
         systems, key=lambda system: -(system.metric("dev/f1") if on_dev else system.f1.value)
     )
     family = len(others) if on_dev else comb(len(systems), 2)
-    return Ranking(order, on_dev, compare_pairs([(leader, other) for other in others], family))
+    tests = compare_pairs([(leader, other) for other in others], family)
+    return Ranking(order, on_dev, tests, family)

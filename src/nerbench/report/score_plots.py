@@ -10,7 +10,7 @@ from nerbench.report.ranking import Ranking
 from nerbench.report.study import Study
 from nerbench.report.systems import System
 
-MOST_INTERVALS = 12
+MOST_INTERVALS = 10
 MOST_NUMBERED_COLUMNS = 8
 
 
@@ -23,11 +23,14 @@ def intervals(ranking: Ranking, looks: Looks) -> Plot:
             look, f1 = looks[system.name], system.f1
             seeds = [100 * replicate.total.f1 for replicate in system.replicates]
             axes.plot([100 * f1.low, 100 * f1.high], [row, row], color=look["color"], linewidth=2)
-            axes.plot(seeds, [row + 0.22] * len(seeds), "|", color=look["color"])
+            if len(seeds) > 1:
+                axes.plot(seeds, [row + 0.25] * len(seeds), "|", color=look["color"])
             axes.plot(100 * f1.value, row, markersize=7, **look)
         _name_rows(axes, [system.name for system in systems], "Test F1")
 
-    caption = "Means with 95% intervals; the ticks are single seeds."
+    caption = "Means with 95% intervals."
+    if any(len(system.replicates) > 1 for system in systems):
+        caption += " The ticks are single seeds."
     if ranking.comparisons:
         caption += " Intervals may overlap where the paired test still finds a difference."
     caption += _first(len(systems), len(ranking.systems))
@@ -96,7 +99,7 @@ def heat_map(study: Study, split: str) -> Plot:
         else:
             for row, column in np.argwhere(~np.isnan(scores)):
                 f1 = scores[row, column]
-                colour = "white" if mesh.norm(f1) > 0.6 else INK
+                colour = "white" if np.greater(mesh.norm(f1), 0.6) else INK
                 axes.text(column + 0.5, row + 0.5, f"{f1:.2f}", c=colour, ha="center", va="center")
         row, column = place(study.main.leader)
         frame = Rectangle((column, row), 1, 1, fill=False, color="#D55E00", lw=2, clip_on=False)
@@ -129,7 +132,7 @@ def _name_rows(axes: Axes, names: list[str], x_label: str) -> None:
 
 
 def _height(rows: int) -> float:
-    return 0.65 + 0.42 * rows
+    return 0.65 + 0.45 * rows
 
 
 def _first(shown: int, total: int) -> str:

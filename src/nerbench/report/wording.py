@@ -36,13 +36,12 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun.removesuffix('s') if round(number) == 1 else noun}"
 
 
-def listed(names: Sequence[str], conjunction: str = "and") -> str:
+def listed(names: Sequence[str]) -> str:
     """Such as "a, b and c", or "a, b and 5 others"."""
     if len(names) > MOST_LISTED:
         names = [*names[: MOST_LISTED - 1], f"{len(names) - MOST_LISTED + 1} others"]
     *first, last = names
-    comma = "; " if any("," in name for name in names) else ", "
-    return f"{comma.join(first)} {conjunction} {last}" if first else last
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def mention_text(words: str, type_name: str) -> str:
