@@ -38,6 +38,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 MailProg=/bin/true
+KillWait=2
 NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=node Default=YES State=UP
 """
@@ -135,8 +136,7 @@ def test_stopping_a_sweep_cancels_its_jobs(slurm, server, start, wait_for, tmp_p
     wait_for(flag.exists)
     sweep.terminate()
     sweep.communicate()
-    assert "CANCELLED" in output("scontrol", "show", "jobs") or output("squeue", "-t", "CG", "-h")
-    wait_for(lambda: not output("squeue", "--noheader"), 90)
+    wait_for(lambda: "JobState=CANCELLED" in output("scontrol", "show", "jobs"), 90)
     assert [run.info.status for run in open_store().search("")] == ["KILLED"]
 
 

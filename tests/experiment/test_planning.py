@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import yaml
 
@@ -5,11 +7,12 @@ from nerbench.experiment.composition import Composer
 from nerbench.experiment.overrides import parse
 from nerbench.experiment.planning import plan
 
+shared_composer = cache(Composer)
+
 
 @pytest.fixture
 def planned():
-    composer = Composer()
-    return lambda line, *more: plan(composer, parse([*line.split(), *more]))
+    return lambda line, *more: plan(shared_composer(), parse([*line.split(), *more]))
 
 
 @pytest.fixture

@@ -168,6 +168,11 @@ def test_a_reports_files_are_logged_but_are_no_result(nerbench, tmp_path):
     assert [run.name for run in load_runs()] == ["lookup"]
 
 
+def test_a_server_without_its_scheme_is_not_taken_for_a_folder(nerbench, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "127.0.0.1:5000")
+    assert "http://127.0.0.1:5000" in nerbench("model=lookup", status=1)
+
+
 def test_a_newer_record_is_refused(nerbench):
     nerbench("model=lookup")
     open_store().client.set_tag(find_run("lookup").id, Tag.VERSION, "99")

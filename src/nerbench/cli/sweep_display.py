@@ -37,9 +37,11 @@ class SweepProgress:
         self.bars.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if not self.bars.disable:
             self.bars.stop()
+        if kind is KeyboardInterrupt:
+            print("Finished runs are kept. The same command does the rest.", file=sys.stderr)
 
     def __call__(
         self, outcomes: Mapping[int, Outcome], running: Mapping[int, tuple[str, int, int]]

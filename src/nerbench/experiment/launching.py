@@ -14,13 +14,17 @@ from pathlib import Path
 from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
+from joblib import cpu_count, effective_n_jobs
 from omegaconf import DictConfig
 
 from nerbench.errors import NerbenchError
 from nerbench.experiment.composition import BARE, Composer, config_errors
-from nerbench.experiment.workspace import Workspace
-
-ORDER, FAILURE = "launcher.order", "launcher.failure"
+from nerbench.experiment.results import finished_runs
+from nerbench.experiment.running import available_cores
+from nerbench.experiment.slurm import is_slurm
+from nerbench.experiment.store import database_of, tracking_uri
+from nerbench.experiment.worker import NumberingLoader, Task, reuse, shared_store
+from nerbench.experiment.workspace import FAILURE, ORDER, Workspace
 
 
 def main(folder: str) -> None:
@@ -46,9 +50,6 @@ def _end_with_the_sweep() -> None:
 def _launch(
     workspace: Workspace, numbers: list[int], overrides: list[str], config_folder: str | None
 ) -> None:
-    from nerbench.experiment.store import database_of, tracking_uri
-    from nerbench.experiment.worker import NumberingLoader, Task
-
     composer = Composer(config_folder)
     config = composer.compose([*overrides, *BARE])
     kind = config.hydra.runtime.choices["hydra/launcher"]
@@ -72,31 +73,16 @@ def _launch(
             _ = returned.return_value  # Raises whatever kept a job from reporting its outcome.
 
 
-def is_slurm(hydra: DictConfig) -> bool:
-    """Whether the launcher in Hydra's settings submits to Slurm."""
-    return str(hydra.launcher._target_).endswith(".SlurmLauncher")
-
-
 def _without_finished_run(workspace: Workspace, numbers: list[int]) -> list[int]:
     """Give the jobs that have a run their outcome, and return the others."""
-    from nerbench.experiment.recording import sweep_tag
-    from nerbench.experiment.results import finished_runs
-    from nerbench.experiment.store import store_errors
-    from nerbench.experiment.worker import finished, shared_store
-
-    store = shared_store()
-    runs = {run.job: run for run in finished_runs(store)}
+    runs = {run.job: run for run in finished_runs(shared_store())}
     missing = []
     for number in numbers:
         job = workspace.job(number)
-        if job.setup.run.force or not (run := runs.get(job.id)):
+        if job.id in runs and not job.setup.run.force:
+            workspace.end(number, reuse(runs[job.id], job))
+        else:
             missing.append(number)
-            continue
-        if job.sweep not in run.sweeps:
-            with store_errors(store.uri):
-                for key, name in sweep_tag(job).items():
-                    store.client.set_tag(run.id, key, name)
-        workspace.end(number, finished(run.id, run.metrics, run.notes, reused=True))
     return missing
 
 
@@ -105,10 +91,6 @@ def _share_cores(config: DictConfig, threads: int | None) -> tuple[int, int]:
 
     Neither depends on how many jobs remain, so a resumed sweep repeats an undisturbed one.
     """
-    from joblib import cpu_count, effective_n_jobs
-
-    from nerbench.experiment.running import available_cores
-
     launcher = config.hydra.launcher
     if config.hydra.runtime.choices["hydra/launcher"] == "basic":
         return available_cores(), 1

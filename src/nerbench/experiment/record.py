@@ -19,7 +19,7 @@ from nerbench.corpus.formats import ReadOptions, read
 from nerbench.errors import NerbenchError
 from nerbench.evaluation.mentions import MentionTable
 from nerbench.experiment.artifacts import SHARED
-from nerbench.experiment.keys import Setting, from_text
+from nerbench.experiment.keys import Setting, from_text, safe_name
 from nerbench.experiment.predictions import load_mentions, tagged_with
 from nerbench.experiment.store import Store, mlflow, store_errors
 
@@ -138,6 +138,11 @@ class Run:
     def _fetch(self, path: str) -> Path:
         with store_errors(self.store.uri):
             return self.store.artifacts.get(path)
+
+
+def sweep_tag(sweep: str | None) -> dict[str, str]:
+    """The tag that makes a run part of a named sweep."""
+    return {Tag.SWEEP + safe_name(sweep): sweep} if sweep else {}
 
 
 def _under(prefix: str, tags: Mapping[str, str]) -> dict[str, str]:

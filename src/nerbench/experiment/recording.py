@@ -12,7 +12,7 @@ from typing import Any
 from nerbench.errors import NerbenchError
 from nerbench.experiment.jobs import Job
 from nerbench.experiment.keys import safe_name
-from nerbench.experiment.record import VERSION, Tag
+from nerbench.experiment.record import VERSION, Tag, sweep_tag
 from nerbench.experiment.store import Store, mlflow, store_errors
 from nerbench.models.protocol import Monitor
 
@@ -78,7 +78,9 @@ def recording(store: Store, job: Job, progress: Progress) -> Iterator[Recorder]:
         tags["mlflow.user"] = getpass.getuser()
     client = store.client
     with store_errors(store.uri):
-        run = client.create_run(store.experiment_id, tags=tags | sweep_tag(job), run_name=job.name)
+        run = client.create_run(
+            store.experiment_id, tags=tags | sweep_tag(job.sweep), run_name=job.name
+        )
         run_id = run.info.run_id
         try:
             params = [mlflow.entities.Param(*setting) for setting in job.setup.settings.items()]
@@ -91,29 +93,6 @@ def recording(store: Store, job: Job, progress: Progress) -> Iterator[Recorder]:
                 client.set_tag(run_id, Tag.NOTES, shorten(repr(error), LONGEST_NOTE))
             raise
         client.set_terminated(run_id)
-
-
-def sweep_tag(job: Job) -> dict[str, str]:
-    """The tag that makes a run part of the job's sweep, if it has one."""
-    return {Tag.SWEEP + safe_name(job.sweep): job.sweep} if job.sweep else {}
-
-
-def close_abandoned(store: Store, job: Job) -> None:
-    """Mark as killed the job's runs that still read as running. A live one can yet finish."""
-    for run in _attempts(store, job, "RUNNING"):
-        store.client.set_terminated(run.info.run_id, "KILLED")
-
-
-def keep_first(store: Store, job: Job) -> str:
-    """Delete all but the job's first finished run, as when two sweeps raced. Returns its id."""
-    first, *repeats = _attempts(store, job, "FINISHED")
-    for run in repeats:
-        store.client.delete_run(run.info.run_id)
-    return str(first.info.run_id)
-
-
-def _attempts(store: Store, job: Job, status: str) -> list[mlflow.entities.Run]:
-    return list(store.search(f"tags.`{Tag.JOB}` = '{job.id}' AND attributes.status = '{status}'"))
 
 
 def _key(name: str) -> str:

@@ -5,7 +5,14 @@ import subprocess
 import time
 from pathlib import Path
 
+from omegaconf import DictConfig
+
 SECONDS_BETWEEN_QUERIES = 5
+
+
+def is_slurm(hydra: DictConfig) -> bool:
+    """Whether the launcher in Hydra's settings submits to Slurm."""
+    return str(hydra.launcher._target_).endswith(".SlurmLauncher")
 
 
 class SlurmJobs:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -81,6 +82,8 @@ class Store:
 def tracking_uri(location: str | Path | None = None) -> str:
     """The URI of a results folder, database or server; by default, of the one in use."""
     given = str(location or os.environ.get("MLFLOW_TRACKING_URI") or Path.cwd())
+    if re.fullmatch(r"[\w.-]+:\d+/?", given):
+        raise NerbenchError(f'"{given}" lacks the start of an address.\nWrite http://{given}.')
     if "://" in given or given == "databricks":
         if not given.startswith("file://"):
             database = database_of(given)

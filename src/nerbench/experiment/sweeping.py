@@ -16,12 +16,11 @@ from pathlib import Path
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from nerbench.errors import NerbenchError
-from nerbench.experiment import launching
 from nerbench.experiment.composition import Composer
 from nerbench.experiment.jobs import Job
 from nerbench.experiment.overrides import literal
-from nerbench.experiment.slurm import SlurmJobs
-from nerbench.experiment.workspace import Outcome, Workspace
+from nerbench.experiment.slurm import SlurmJobs, is_slurm
+from nerbench.experiment.workspace import FAILURE, ORDER, Outcome, Workspace
 from nerbench.storage import cache_folder
 
 #: Hears the outcomes so far, and the stage, step and total of each running job, by job number.
@@ -39,7 +38,7 @@ def run_sweep(
     place.mkdir(parents=True, exist_ok=True)
     workspace = Workspace(Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-"), dir=place)))
     overrides = [*hydra_overrides, _path_override("hydra.sweep.dir", workspace.folder)]
-    slurm = SlurmJobs(workspace.folder / "slurm") if launching.is_slurm(hydra) else None
+    slurm = SlurmJobs(workspace.folder / "slurm") if is_slurm(hydra) else None
     if slurm:
         overrides.append(_path_override("hydra.launcher.submitit_folder", slurm.folder / "%j"))
     order = {"overrides": overrides, "config_folder": composer.folder}
@@ -78,7 +77,7 @@ class _Sweep:
             left = [number for number in batch if number not in self.outcomes]
             suspects = [number for number in left if number in self.cut_short]
             waiting = [number for number in left if number not in suspects]
-            failure = self.workspace.get(launching.FAILURE) or f"the launcher {_ending(status)}."
+            failure = self.workspace.get(FAILURE) or f"the launcher {_ending(status)}."
             if self.slurm and self.slurm.ids():
                 self._fail(left, f"Slurm ended it early. Its log is under {self.slurm.folder}.")
             elif left and not suspects and not self.outcomes:
@@ -93,9 +92,9 @@ class _Sweep:
                 batches.append(waiting)
 
     def _launch(self, batch: list[int]) -> int | None:
-        for name in (launching.FAILURE, *(f"{number}.progress" for number in batch)):
+        for name in (FAILURE, *(f"{number}.progress" for number in batch)):
             (self.workspace.folder / name).unlink(missing_ok=True)
-        self.workspace.put(launching.ORDER, {**self.order, "numbers": batch})
+        self.workspace.put(ORDER, {**self.order, "numbers": batch})
         with _launcher_process(self.workspace) as process:
             while not self._over(process):
                 time.sleep(SECONDS_BETWEEN_LOOKS)
@@ -125,7 +124,7 @@ class _Sweep:
 @contextmanager
 def _launcher_process(workspace: Workspace) -> Iterator["subprocess.Popen[bytes]"]:
     """A process group of its own, which takes no Ctrl-C and leaves no worker behind."""
-    command = [sys.executable, "-P", "-m", launching.__name__, str(workspace.folder)]
+    command = [sys.executable, "-P", "-m", "nerbench.experiment.launching", str(workspace.folder)]
     paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)  # noqa: PTH100
     environment = os.environ | {"PYTHONPATH": paths}
     with subprocess.Popen(
@@ -142,7 +141,7 @@ def _launcher_process(workspace: Workspace) -> Iterator["subprocess.Popen[bytes]
 def _close_runs(jobs: list[Job]) -> None:
     """Mark the runs of dead workers as killed, so that MLflow does not show them as running."""
     if jobs:
-        from nerbench.experiment.recording import close_abandoned
+        from nerbench.experiment.attempts import close_abandoned
         from nerbench.experiment.store import open_store, store_errors
 
         with suppress(NerbenchError, OSError):

@@ -6,15 +6,17 @@ import time
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from omegaconf import DictConfig, open_dict
 
 from nerbench.errors import NerbenchError
+from nerbench.experiment.attempts import adopt, close_abandoned, finished_attempts, keep_first
 from nerbench.experiment.jobs import Job
-from nerbench.experiment.recording import Progress, close_abandoned, keep_first
+from nerbench.experiment.record import Run
+from nerbench.experiment.recording import Progress
 from nerbench.experiment.running import run_job
 from nerbench.experiment.store import Store, open_store, store_errors
 from nerbench.experiment.workspace import HEADLINES, Outcome, Workspace
@@ -75,18 +77,25 @@ def shared_store() -> Store:
     return open_store(create=True)
 
 
-def finished(
-    run_id: str, metrics: Mapping[str, float], notes: Iterable[str], *, reused: bool = False
-) -> Outcome:
-    """The outcome of a job that has a finished run."""
-    headlines = {name: metrics[name] for name in HEADLINES if name in metrics}
-    return Outcome(run_id=run_id, metrics=headlines, notes=list(notes), reused=reused)
+def reuse(run: Run, job: Job) -> Outcome:
+    """The outcome of a job that has a finished run already."""
+    with store_errors(run.store.uri):
+        adopt(run, job)
+    return replace(_outcome(run.id, run.metrics, run.notes), reused=True)
 
 
 def _run(job: Job, cores: int, progress: Progress) -> Outcome:
-    store = shared_store()
+    store, forced = shared_store(), job.setup.run.force
     with store_errors(store.uri):
+        # Another sweep may have done the job while it waited in a queue.
+        if not forced and (done := finished_attempts(store, job)):
+            return reuse(done[-1], job)
         close_abandoned(store, job)
         result = run_job(job, store, cores, progress)
-        run_id = result.run_id if job.setup.run.force else keep_first(store, job)
-    return finished(run_id, result.metrics, result.notes)
+        kept = None if forced else keep_first(store, job)
+    return _outcome(kept.id if kept else result.run_id, result.metrics, result.notes)
+
+
+def _outcome(run_id: str, metrics: Mapping[str, float], notes: Iterable[str]) -> Outcome:
+    headlines = {name: metrics[name] for name in HEADLINES if name in metrics}
+    return Outcome(run_id=run_id, metrics=headlines, notes=list(notes))

@@ -12,6 +12,9 @@ from typing import Any
 from nerbench.experiment.jobs import Job
 from nerbench.storage import atomic_path
 
+#: What the launching process is to do, and why it could not.
+ORDER, FAILURE = "launcher.order", "launcher.failure"
+
 #: The metrics that a sweep's table shows.
 HEADLINES = ("dev/f1", "test/precision", "test/recall", "test/f1", "seconds/fit")
 
