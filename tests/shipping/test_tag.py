@@ -155,6 +155,13 @@ def test_a_corpus_keeps_its_tokens_and_loses_its_labels(
     assert raw["text"] == content
 
 
+def test_running_text_is_not_taken_for_columns(nerbench, exported, tmp_path):
+    (tmp_path / "note.txt").write_text("Lima took flight B-12\n")
+    assert nerbench("tag", exported, tmp_path / "note.txt") == "[Lima LOC 75%] took flight B-12\n"
+    (tmp_path / "texts.csv").write_text("id,text\n1,We flew to Lima.\n2,Then came Oslo.\n")
+    assert "running text" in nerbench("tag", exported, tmp_path / "texts.csv", status=1)
+
+
 def test_the_files_of_a_folder_are_named_in_the_output(nerbench, exported, tmp_path):
     folder = tmp_path / "texts"
     folder.mkdir()
@@ -173,5 +180,5 @@ def test_mistakes_get_one_message(nerbench, exported, tmp_path):
     assert "not a nerbench model" in nerbench("tag", tmp_path, status=1)
     assert "pipe text in" in nerbench("tag", exported, "Ada flew to Lima.", status=1)
     assert "--charset" in nerbench("tag", exported, stdin=b"Lima \xe9 ", status=1)
-    assert "unknown character set" in nerbench("tag", exported, "--charset", "ansii", status=1)
+    assert "unknown character set" in nerbench("tag", exported, "--charset", "hex", status=1)
     assert "é" in nerbench("tag", exported, "--charset", "cp1252", stdin=b"Lima \xe9")

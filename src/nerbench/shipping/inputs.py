@@ -27,6 +27,10 @@ _CORPUS_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _LABELLED_ROW = re.compile(rb"\S[ \t]+(O|[BIELSUM]-\S+)\s*$")
+_OUTSIDE_ROW = re.compile(rb"\sO\s*$")
+_PROSE_ROW = re.compile(rb"\S \S+ \S")
+#: Such files hold whole texts as often as they hold a token a row.
+_MAY_HOLD_PROSE = {".csv", ".tsv", ".xml", ".sgm", ".sgml"}
 
 
 def text_files(path: Path) -> list[Path]:
@@ -45,11 +49,16 @@ def _is_corpus(path: Path) -> bool:
     """Whether its name says so or, as with CoNLL's train.txt, its first lines end in labels."""
     if _CORPUS_SUFFIX.search(on_disk(path).name):
         return True
-    if not path.is_file():  # What is read from a pipe is gone.
-        return False
+    return _share(path, _LABELLED_ROW) > 0.8 and _share(path, _OUTSIDE_ROW) > 0
+
+
+def _share(path: Path, pattern: re.Pattern[bytes]) -> float:
+    """The share of a file's first lines that match. A pipe cannot be read twice, and has none."""
+    if not path.is_file():
+        return 0
     with _opened(path) as stream:
         rows = [row for row in stream.read(2**12).splitlines() if row.strip()]
-    return sum(bool(_LABELLED_ROW.search(row)) for row in rows) > 0.8 * len(rows)
+    return sum(bool(pattern.search(row)) for row in rows) / max(len(rows), 1)
 
 
 @contextmanager
@@ -77,6 +86,14 @@ def tag_text(pipeline: Pipeline, path: Path, charset: str, *, lines: bool) -> It
 def tag_corpus(pipeline: Pipeline, path: Path, options: ReadOptions) -> Iterator[Batch]:
     """Tag a corpus with the tokens and columns that it has. Its labels, if any, are ignored."""
     reading = read("/dev/stdin" if path == STANDARD_INPUT else path, options)
+    guessed = reading.how["format"] == "conll" and not options.format
+    may_hold_prose = guessed and _MAY_HOLD_PROSE.intersection(map(str.lower, path.suffixes))
+    if may_hold_prose and _share(path, _PROSE_ROW) > 0.25 > _share(path, _LABELLED_ROW):
+        raise InputError(
+            path,
+            "its lines hold running text, where a corpus has one token on each.",
+            remedy='Tag it as raw text with --text --lines, or give JSONL records with "text".',
+        )
     for documents in batches(map(_with_text, reading.documents), lambda d: len(d.text or "")):
         yield Batch(pipeline.predict(documents, confidence=True), [True] * len(documents))
 

@@ -26,6 +26,7 @@ class Passage(NamedTuple):
 def read_text(stream: BufferedIOBase, name: str, charset: str) -> Iterator[str]:
     """The text as it arrives: large pieces from a file, and each line at once from a keyboard."""
     try:
+        "a".encode(charset)  # This also refuses codecs that are not for text, such as hex.
         decoder = codecs.getincrementaldecoder(charset)()
     except LookupError:
         remedy = "Use a name such as utf-8, utf-16 or cp1252."

@@ -74,7 +74,7 @@ def fit(
     """Train `model`. `dev` only decides when to stop, and may be empty."""
     options = options or FitOptions()
     tagger = model.fit(train, dev, options)
-    shared = {kind: getattr(options, kind) for kind in sorted(model.uses)}
+    shared: dict[str, object] = {kind: getattr(options, kind) for kind in sorted(model.uses)}
     about = About(
         language=options.language,
         system=type(model).__name__,
