@@ -11,7 +11,7 @@ from nerbench.evaluation.errors import Error, most_frequent
 from nerbench.report.finding import verdict_on
 from nerbench.report.ranking import Comparison
 from nerbench.report.systems import System
-from nerbench.report.wording import MINUS, counted, interval, mention_text, p_clause, percent
+from nerbench.report.wording import counted, interval, mention_text, p_clause, percent, plain
 
 
 def show_comparisons(
@@ -46,8 +46,7 @@ def _figures(test: Comparison, tests: int) -> str:
         f"{percent(gap.value, signed=True)} F1 "
         f"(95% interval {interval(gap.low, gap.high, signed=True)}), {p_clause(test.p_holm)}"
     )
-    plain = figures.replace(MINUS, "-").replace("\N{NO-BREAK SPACE}", " ")
-    return f"{test.a.name} against {test.b.name}: {plain}{corrected}."
+    return f"{test.a.name} against {test.b.name}: {plain(figures)}{corrected}."
 
 
 def _examples(title: str, errors: Sequence[Error], limit: int) -> Table:

@@ -8,8 +8,7 @@ from nerbench.report.table import Cell
 
 _STAR_LEVELS = (ALPHA, 0.01, 0.001)
 STARS = ", ".join(
-    "\N{NO-BREAK SPACE}".join(["*" * n, "p", "<", str(level)])
-    for n, level in enumerate(_STAR_LEVELS, 1)
+    wording.TIE.join(["*" * n, "p", "<", str(level)]) for n, level in enumerate(_STAR_LEVELS, 1)
 )
 
 

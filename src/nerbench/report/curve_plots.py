@@ -22,6 +22,7 @@ def learning_curve(study: Study, names: Sequence[str], looks: Looks) -> Plot:
     def draw(axes: Axes) -> None:
         _draw_bands(axes, curves, looks, study.unit)
         axes.set_ylabel("Test F1")
+        looks.legend(axes, names)
 
     caption = "Means over seeds, with 95% bands."
     if len(names) < len(study.lines):
@@ -47,6 +48,7 @@ def gaps(study: Study, reference: str, curves: Curves, looks: Looks) -> Plot:
         axes.axhline(0, color=looks[reference]["color"], linewidth=1)
         _draw_bands(axes, curves, looks, study.unit)
         axes.set_ylabel("Difference in test F1 (points)")
+        looks.legend(axes, [reference, *curves])
 
     caption = "Paired differences, with 95% bands that hold for each point by itself."
     return render("learning_gaps", f"Difference from {reference}", caption, draw)
@@ -64,4 +66,3 @@ def _draw_bands(axes: Axes, curves: Curves, looks: Looks, unit: str) -> None:
     scale = scale_x(axes, [size for points in curves.values() for size, _ in points])
     axes.set_xlabel(f"Training {unit}{scale}")
     axes.grid()
-    looks.legend(axes, list(curves))

@@ -7,7 +7,7 @@ from nerbench.evaluation.significance import RESAMPLES
 from nerbench.report.ranking import ALPHA, Comparison, Ranking
 from nerbench.report.study import Study
 from nerbench.report.systems import System
-from nerbench.report.wording import amount, interval, listed, p_clause, percent
+from nerbench.report.wording import amount, interval, listed, p_clause, percent, plain
 
 #: A system that cannot be told from the leader is pointed out if it tags this many times faster.
 MUCH_FASTER = 2
@@ -23,7 +23,7 @@ class Finding:
     caveats: tuple[str, ...]
 
     def __str__(self) -> str:
-        return "\n".join([self.headline, *self.details, *self.caveats])
+        return plain("\n".join([self.headline, *self.details, *self.caveats]))
 
 
 def finding_of(study: Study) -> Finding:
@@ -53,7 +53,7 @@ def _headline(study: Study, first: Ranking, last: Ranking) -> str:
     if first is last:
         return f"{opening}."
     if early == late:
-        return f"{opening}; the same holds with {size}."
+        return f"With {study.size(first.leader):,.0f} and with {study.size_of(last)}, {late}."
     return f"{opening}; with {size}, {late}."
 
 

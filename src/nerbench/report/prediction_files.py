@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from glob import glob
 from os import PathLike
-from os.path import expanduser, isfile
+from os.path import expanduser, isdir, isfile
 
 from nerbench.corpus.documents import Document, sentences_of
 from nerbench.corpus.formats import ReadOptions, read
@@ -20,7 +20,9 @@ Documents = Sequence[Document]
 def files_named(side: str) -> list[str]:
     """The files that a path, a pattern or a list with commas stands for; none for a selector."""
     # A side is any text, on which Path's methods may raise.
-    if isfile(path := expanduser(side)):  # noqa: PTH111, PTH113
+    path = expanduser(side)  # noqa: PTH111
+    # A folder needs a slash, since a model may have been exported under its own name.
+    if isfile(path) or ("/" in side and isdir(path)):  # noqa: PTH112, PTH113
         return [path]
     parts = side.split(",")
     found = [sorted(filter(isfile, glob(expanduser(part)))) for part in parts]  # noqa: PTH111, PTH207

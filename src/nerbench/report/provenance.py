@@ -37,24 +37,29 @@ def facts(study: Study) -> dict[str, str]:
     runs, folds = study.runs, study.main.leader.replicates[0]
     corpus, units = runs[0].about["corpus"], len(folds.unit_counts)
     versions = dict.fromkeys(f"{k} {v}" for run in runs for k, v in run.about["versions"].items())
-    shared = {
-        key: to_text(value)
-        for key, value in runs[0].settings.items()
-        if key in runs[0].chosen and all(run.settings.get(key, value) == value for run in runs)
-    }
+    unit = folds.alignments[0].gold.units.name
     entries = {
-        "Test data": f"{counted(units, study.unit)} with {counted(folds.total.gold, 'mentions')} "
+        "Test data": f"{counted(units, unit)} with {counted(folds.total.gold, 'mentions')} "
         f"({', '.join(digest[:8] for digest in study.main.leader.test_data)})",
         "Scores": "A mention is right when its span and type are. F1 is the micro average."
         + " The folds of a seed are scored together." * (len(folds.runs) > 1),
-        "Tests": f"{RESAMPLES:,} paired resamples of test {study.unit} and seeds; two-sided, "
+        "Tests": f"{RESAMPLES:,} paired resamples of test {unit} and seeds; two-sided, "
         "with Holm's correction, at the 5% level.",
-        "Set for all runs": " ".join(f"{key}={value}" for key, value in shared.items()),
+        "Fixed settings": " ".join(_fixed(study)),
         "Corpus": corpus["citation"],
         "Its terms": corpus["terms"],
         "Software": ", ".join(versions),
     }
     return {heading: text for heading, text in entries.items() if text}
+
+
+def _fixed(study: Study) -> Iterator[str]:
+    """The settings that the user chose, and that are the same wherever they apply."""
+    runs = study.runs
+    for key in sorted({key for run in runs for key in run.chosen}):
+        values = {to_text(run.settings[key]) for run in runs if key in run.settings}
+        if len(values) == 1:
+            yield f"{key}={values.pop()}"
 
 
 def _doubts(study: Study) -> Iterator[str]:

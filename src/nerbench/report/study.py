@@ -77,8 +77,9 @@ class Study:
 
     @cached_property
     def unit(self) -> str:
-        """What training size is counted in: "documents", or "sentences" where there are none."""
-        return self.main.leader.replicates[0].alignments[0].gold.units.name
+        """What training size is counted in: "documents", or "sentences" if they stay as many."""
+        documents = {ranking.leader.metric("train/documents") for ranking in self.rankings}
+        return "documents" if len(documents) > 1 else "sentences"
 
     def size(self, system: System) -> float:
         """The mean number of `unit`s that a system was trained on."""

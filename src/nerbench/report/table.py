@@ -90,7 +90,7 @@ class Table:
         columns = "".join("r" if width else "l" for width in self.widths)
         lines = [
             r"% Needs \usepackage{booktabs}",
-            r"\begin{table*}\centering\small",
+            r"\begin{table*}\centering\small\setlength{\tabcolsep}{4pt}",
             *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"),
             *(*body, r"\bottomrule", r"\end{tabular}"),
             rf"\caption{{{escape_latex(f'{self.title}. {self.caption}')}}}",

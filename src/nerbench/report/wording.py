@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-MINUS = "\N{MINUS SIGN}"
+MINUS, TIE = "\N{MINUS SIGN}", "\N{NO-BREAK SPACE}"
 MOST_LISTED = 3
 
 
@@ -23,7 +23,12 @@ def p_value(p: float) -> str:
 
 def p_clause(p: float) -> str:
     """Such as "p = 0.031" or "p < 0.001"."""
-    return f"p {'= ' * (p >= 0.001)}{p_value(p)}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"p {'= ' * (p >= 0.001)}{p_value(p)}".replace(" ", TIE)
+
+
+def plain(text: str) -> str:
+    """The text without our typographic signs, for a terminal or a log."""
+    return text.replace(MINUS, "-").replace(TIE, " ")
 
 
 def amount(value: float) -> str:
