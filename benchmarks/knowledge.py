@@ -4,6 +4,7 @@ NERBENCH_KEEP_KB names a folder in which to keep the bases, as kb0.2m, kb2m and 
 """
 
 import bz2
+import gzip
 import json
 import os
 import time
@@ -100,6 +101,7 @@ def dumps(folder: Path) -> Iterator[Row]:
     jobs: dict[str, tuple[Callable[[], object], Block]] = {
         "Unpacking Wikipedia's bzip2": (partial(bz2.decompress, packed), pages),
         "Parsing Wikipedia XML": (partial(parse_wikipedia, "en", patterns, pages), pages),
+        "Unpacking Wikidata's gzip": (partial(gzip.decompress, gzip.compress(items.data)), items),
         "Parsing Wikidata JSON": (partial(parse_wikidata, "en", items), items),
     }
     for name, (job, block) in jobs.items():

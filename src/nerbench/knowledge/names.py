@@ -19,7 +19,7 @@ FOLDED_LENGTH = 4
 #: Anything longer is a description. Systematic names of chemicals come near it.
 MAX_NAME_CHARACTERS = 1000
 
-_DROPPED = re.compile("[.\u0300-\u036f\u00ad\u200b\ufeff\ud800-\udfff]")
+_DROPPED = re.compile("[.\0\u0300-\u036f\u00ad\u200b\ufeff\ud800-\udfff]")
 _SEPARATE = re.compile(r'[,&():;!?"+\u3040-\u30ff\u3400-\u9fff]')  # Kana and Han have no spaces.
 _POSSESSIVE = re.compile(r"'(?=[sS]\b)")
 _JOINERS = re.compile(r"[-'/_\u2010-\u2015]")

@@ -1,13 +1,12 @@
 """The YAML files that say what goes into the named knowledge bases."""
 
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from nerbench import conf
-
-FOLDER = Path(conf.__file__).with_name("kb")
+FOLDER = Path(str(files("nerbench.conf"))) / "kb"
 
 
 def recipe(name: str) -> dict[str, Any]:

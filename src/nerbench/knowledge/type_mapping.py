@@ -54,5 +54,6 @@ def _members(path: Path, name: str, kind: str, given: Any) -> list[str]:
     members = given if isinstance(given, list) else [given]
     if not all(isinstance(member, str) for member in members):
         raise InputError(path, f'"{kind}" of "{name}" is not a list of classes.', remedy=_REMEDY)
-    spell = {"wikipedia": str.lower, "yago": str}.get(kind, str.upper)
-    return [spell(member.strip("<>")) for member in members]
+    if kind == "yago":
+        return [member.strip("<>") for member in members]
+    return [member.lower() if kind == "wikipedia" else member.upper() for member in members]

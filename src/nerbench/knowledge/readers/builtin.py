@@ -53,7 +53,8 @@ def read_builtin(language: str, findings: Findings) -> Iterator[Batch]:
 
 def _faker_lists(locale: Locale) -> Iterator[tuple[Gazetteer, list[str]]]:
     for gazetteer, (provider, prefix) in _FAKER_LISTS.items():
-        local, foreign = set(), set()
+        local: set[object] = set()
+        foreign: set[object] = set()
         package = import_module(f"faker.providers.{provider}")
         for module in pkgutil.iter_modules(package.__path__):
             is_local = module.name.partition("_")[0] == locale.language

@@ -73,7 +73,8 @@ def _fb15k(recipe: dict[str, Any], findings: Findings) -> Facts:
         for role, clues in roles.items()
         for clue in clues
     }
-    clues, links = defaultdict(list), defaultdict(list)
+    clues: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    links = defaultdict(list)
     for line in _fetch(recipe["links"]).read_text(encoding="utf-8").splitlines():
         subject, relation, target = line.split("\t")
         parts = relation.split("/")[1:]
