@@ -1,8 +1,9 @@
 """Labels as files and other tools spell them, read into mentions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ def decode_labels(
     """
     if repair not in REPAIR_POLICIES:
         raise unknown_choice("repair policy", repair, REPAIR_POLICIES)
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    numbers = defaultdict[str, int](count().__next__)
     codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
     try:
         parts = _parse([_named(label, names) for label in numbers])
@@ -91,7 +92,11 @@ def decode_labels(
     positions = np.array([position for position, _ in parts], dtype=np.int64)[codes]
     spans = decode(positions, np.array([types[n] for _, n in parts], np.int64)[codes], bounds)
     candidates = [Encoding.parse(encoding)] if encoding else _candidates({p for p, _ in parts})
-    flags = {candidate: repaired(spans, positions, bounds, candidate) for candidate in candidates}
+    flags = {}
+    for candidate in candidates:
+        flags[candidate] = repaired(spans, positions, bounds, candidate)
+        if not flags[candidate].any():
+            break
     best = min(flags, key=lambda candidate: flags[candidate].sum())
     kept = spans.select(~flags[best]) if repair == "discard" else spans
     return Decoded(kept, list(types), bounds, best, spans.select(flags[best]))

@@ -19,7 +19,7 @@ def read_columns(source: Source, text: str, *readings: Reading) -> None:
         return
     rows, layout = grid.rows, grid.layout
     bounds, cuts, names, ids = _divide(grid)
-    spans = [slice(*span) for span in pairwise(bounds.tolist())]
+    spans = list(map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
     words = tuple(rows.column(layout.token))
     if len(words) > 9 and not any(words):
         raise Place(source.path).error(f"column {layout.token + 1} has no tokens in it.")
