@@ -5,8 +5,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from nerbench.experiment.results import find_run
 
 SYSTEMS = ["feature_crf", "knowledge_crf", "affix_lstm", "transformer"]
@@ -22,7 +20,6 @@ def test_it_is_offered_in_help_and_completion(monkeypatch):
     assert nerbench("-sc", "query=bash").split() == ["model=transformer"]
 
 
-@pytest.mark.slow
 def test_it_joins_a_sweep_and_its_report_and_is_exported(checkpoint, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(checkpoint, "bert")
