@@ -17,7 +17,7 @@ from typing import Any
 from nerbench.corpus import limits
 from nerbench.errors import InputError, NerbenchError
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password and for an unknown compression method.
 _DAMAGE = (
     *(OSError, EOFError, RuntimeError, ValueError),
@@ -110,7 +110,7 @@ def sources_of(path: Path, members: str | None = None) -> list[Source]:
 
 def file_source(path: Path, name: str) -> Source:
     """A file on disk, which may be compressed."""
-    opener = _OPENERS.get(path.suffix.lower())
+    opener = OPENERS.get(path.suffix.lower())
 
     def load() -> bytes:
         _check_size(path, [path.stat().st_size])
