@@ -70,8 +70,9 @@ def _ours(job: Job, folder: Path) -> Measure:
     from nerbench.models.protocol import FitOptions
 
     (train, test), options = job.splits(), FitOptions(vectors=job.vectors)
-    FeatureCrf(max_iterations=2).fit(test[:1], (), options).predict(test[:1])  # Loads the kernels.
+    open_vectors(job.vectors)  # Both sides find the vectors indexed.
     model = FeatureCrf(trainer=job.trainer, max_iterations=job.iterations)
+    model.warm_up()
     seconds, tagger = timed(lambda: model.fit(train, (), options))
     tagging, predicted = timed(lambda: tagger.predict(test), repeats=3)
     (folder / "ours.json").write_text(json.dumps(tagging))

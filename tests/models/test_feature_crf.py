@@ -199,22 +199,29 @@ def test_bad_settings_are_refused_at_once(settings, message):
         FeatureCrf(**settings)
 
 
+@pytest.mark.slow
+def test_warming_up_loads_every_kernel_and_no_heavy_library(tmp_path):
+    program = f"""
+import pathlib, sys, nerbench
+from nerbench.models.crf_tagger import CrfTagger
+model, train = nerbench.FeatureCrf(features="rich"), nerbench.load_corpus("sample").train[:2]
+model.warm_up()
+from nerbench.crf import owlqn_steps, products, recursions
+kernels = [k for m in (owlqn_steps, products, recursions) for k in vars(m).values()]
+before = [len(getattr(k, "signatures", ())) for k in kernels]
+model.fit(train).save(folder := pathlib.Path({str(tmp_path)!r}))
+CrfTagger.load(folder, {{}}).predict(train, confidence=True)
+assert [len(getattr(k, "signatures", ())) for k in kernels] == before
+assert not {{"torch", "mlflow", "hydra", "pycrfsuite"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_nothing_to_learn_from_is_refused():
     with pytest.raises(NerbenchError, match="no tokens"):
         FeatureCrf().fit(named(""))
     with pytest.raises(NerbenchError, match="none of the features"):
         FeatureCrf(features={"g": {"window": [0], "word_vectors": {}}}).fit(named("Oslo! is"))
-
-
-@pytest.mark.slow
-def test_it_needs_neither_torch_nor_mlflow_nor_hydra():
-    program = (
-        "import sys; from nerbench.corpus.loading import load_corpus;"
-        "from nerbench.models.feature_crf import FeatureCrf;"
-        "d = load_corpus('sample').train[:2]; FeatureCrf().fit(d).predict(d);"
-        "print({'torch', 'mlflow', 'hydra', 'pycrfsuite'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
 @pytest.mark.slow

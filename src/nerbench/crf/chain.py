@@ -101,8 +101,9 @@ class ForwardBackward:
     @property
     def transition_counts(self) -> Doubles:
         """How often each transition is expected, in all runs so far."""
-        counts: Doubles = self.pairs[:, : len(self.pairs)].sum(axis=2, dtype=np.float64)
-        return counts * self.potentials
+        sums = self.pairs[:, : len(self.pairs)].sum(axis=2, dtype=np.float64)
+        counts: Doubles = sums * self.potentials
+        return counts
 
 
 def widen(matrix: Floats) -> Floats:

@@ -77,7 +77,7 @@ def train(
 
 
 def _width(block: Block) -> int:
-    return block.attribute_count + block.dense.shape[1]
+    return block.attribute_count + int(block.dense.shape[1])
 
 
 def _table(block: Block) -> sparse.csr_array:
@@ -113,7 +113,8 @@ def _read_numbers(model: bytes, start: int) -> Integers:
     count, offset = np.frombuffer(model, "<u4", 2, start + 16).tolist()
     records = start + np.frombuffer(model, "<u4", count, start + offset).astype(np.int64)
     digits = np.frombuffer(model, np.uint8)[records[:, None] + 8 + np.arange(DIGITS)] - ord("0")
-    return digits @ 10 ** np.arange(DIGITS)[::-1]
+    numbers: Integers = digits @ 10 ** np.arange(DIGITS)[::-1]
+    return numbers
 
 
 def _read_weights(model: bytes, design: Design, support: Weights) -> Weights:

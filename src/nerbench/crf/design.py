@@ -92,7 +92,8 @@ class Design:
         """The tokens of the sentences with these numbers, in that order."""
         lengths = np.diff(self.bounds)[sentences]
         shifts = self.bounds[sentences + 1] - np.cumsum(lengths)
-        return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        tokens: Integers = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+        return tokens
 
     def select(self, sentences: Integers) -> "Design":
         """Some of the sentences. Attributes keep their numbers, so weights suit any selection."""

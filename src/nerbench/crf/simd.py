@@ -28,7 +28,7 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use to run without the GIL, and keep the result wherever Numba can write."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
         compiled.enable_caching()
     return compiled
@@ -60,7 +60,7 @@ class Lanes(types.Type):
     """The Numba type of a register."""
 
 
-_lanes = Lanes("Lanes")
+_lanes = Lanes("Lanes")  # type: ignore[no-untyped-call]
 _tile = types.UniTuple(_lanes, LANES)
 
 
@@ -197,7 +197,7 @@ def total(builder: Any, value: Any) -> Any:
 
 @_instruction(_lanes)
 def exp(builder: Any, x: Any) -> Any:
-    """The exponential of -87 < x <= 0, as 2**n * exp(r) with x = n log 2 + r."""
+    """The power e**x for -87 < x <= 0, as 2**n * e**r with x = n log 2 + r."""
     rounder = _constant(1.5 * 2**23)  # Adding this leaves the nearest integer in the low bits.
     shifted = _fused(builder, x, _constant(1 / math.log(2)), rounder)
     n = builder.fsub(shifted, rounder)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -26,7 +26,8 @@ class BlockWeights(NamedTuple):
     def cells(self) -> Integers:
         """Where each sparse weight would lie in an (attributes, padded columns) matrix."""
         attributes = np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
-        return attributes * self.dense.shape[1] + self.columns
+        cells: Integers = attributes * self.dense.shape[1] + self.columns
+        return cells
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         """Write the weights as a safetensors file."""
-        arrays = {"transitions": self.transitions, "labels": self.labels}
+        arrays: dict[str, Any] = {"transitions": self.transitions, "labels": self.labels}
         for number, block in enumerate(self.blocks):
             arrays |= {f"{number}.{name}": array for name, array in block._asdict().items()}
         path.write_bytes(save(arrays))

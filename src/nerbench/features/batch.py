@@ -32,7 +32,7 @@ class Batch:
         self.bounds = sentence_bounds(self.sentences)
         self.words, self.word_ids = numbered(chain.from_iterable(s.tokens for s in self.sentences))
         #: For work that several features share, and for a first pass's predictions.
-        self.shared: dict[Hashable, Any] = {}
+        self.shared: dict[object, Any] = {}
 
     def __len__(self) -> int:
         return len(self.word_ids)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from nerbench.corpus.documents import Document
+from nerbench.corpus.documents import Document, Mention, Sentence
 from nerbench.errors import NerbenchError
 from nerbench.features.extractor import BIAS
 from nerbench.features.templates import FeatureSet, Template, read_templates
 from nerbench.models.crf_tagger import CrfTagger
-from nerbench.models.crf_training import CrfSettings, TrainingData
+from nerbench.models.crf_training import CrfSettings, Trainer, TrainingData
 from nerbench.models.protocol import FitOptions, ResourceKind
 
 
@@ -38,6 +38,10 @@ class FeatureCrf(CrfSettings):
         """The kinds of resource that its features read."""
         return frozenset(t.feature.needs for t in self.templates if t.feature.needs)
 
+    def warm_up(self) -> None:
+        """Import the trainer and compile or load the kernels, so that a timed `fit` need not."""
+        _warm_up("native" if self.trainer == "native" else "ap")
+
     def fit(
         self,
         train: Sequence[Document],
@@ -57,3 +61,10 @@ class FeatureCrf(CrfSettings):
 
             return fit_two_passes(self, data, extractor, design, second, self.folds)
         return data.tagger(extractor, self.train(design, data.gold, data.options))
+
+
+@cache
+def _warm_up(trainer: Trainer) -> None:
+    documents = [Document("", (Sentence(("a", "b"), (Mention(0, 1, "A"),)),))]
+    model = FeatureCrf(features="minimal", trainer=trainer, max_iterations=1)
+    model.fit(documents).predict(documents)
