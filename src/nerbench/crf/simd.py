@@ -15,14 +15,15 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core import types
+from numba.extending import overload
 from numpy.typing import NDArray
 
-LANES = 8
+from nerbench.crf.registers import LANES as LANES
+from nerbench.crf.registers import REGISTER, TILE, VECTOR, Place, instruction
+
 Floats = NDArray[np.float32]
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
@@ -56,76 +57,8 @@ def carve(buffer: Floats, shapes: Iterable[tuple[int, ...]], start: int = 0) -> 
     return views
 
 
-class Lanes(types.Type):
-    """The Numba type of a register."""
-
-
-_lanes = Lanes("Lanes")  # type: ignore[no-untyped-call]
-_tile = types.UniTuple(_lanes, LANES)
-
-
-@register_model(Lanes)
-class _Register(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Lanes) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-class _Place:
-    """The address that an array and a tuple of indices stand for."""
-
-    def __init__(self, context: Any, builder: Any, kinds: Any, values: Any) -> None:
-        array = context.make_array(kinds[0])(context, builder, values[0])
-        given = zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
-        indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
-        indices += [context.get_constant(types.intp, 0)] * (kinds[0].ndim - len(indices))
-        self.builder = builder
-        self.start = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
-
-    def scalar(self, step: int) -> Any:
-        return self.builder.gep(self.start, [ir.IntType(32)(step)])
-
-    def register(self, step: int = 0) -> Any:
-        return self.builder.bitcast(self.scalar(step * LANES), _VECTOR.as_pointer())
-
-    def load(self, step: int = 0) -> Any:
-        return self.builder.load(self.register(step), align=4)
-
-
-def _instruction(result: Any, *, addressed: bool = False) -> Callable[[Any], Any]:
-    """Make `emit(builder, *operands)` callable in kernels. Tiles come and go as lists.
-
-    If `addressed`, the first two arguments, an array and indices, become one `_Place`.
-    """
-
-    def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-            kinds, values = signature.args[0].types, cgutils.unpack_tuple(builder, packed[0])
-            operands = [
-                cgutils.unpack_tuple(builder, value)
-                if kind == _tile
-                else context.cast(builder, value, kind, types.float32)
-                if isinstance(kind, types.Float)
-                else value
-                for kind, value in zip(kinds, values, strict=True)
-            ]
-            if addressed:
-                operands[:2] = [_Place(context, builder, kinds, values)]
-            value = emit(builder, *operands)
-            if result == types.none:
-                return context.get_dummy_value()
-            return context.make_tuple(builder, _tile, value) if result == _tile else value
-
-        def declare(_: Any, *kinds: Any) -> Any:
-            return result(types.StarArgTuple.from_types(kinds)), generate
-
-        declare.__name__, declare.__doc__ = emit.__name__, emit.__doc__
-        return intrinsic(declare)
-
-    return define
-
-
 def _constant(value: float) -> Any:
-    return _VECTOR([value] * LANES)
+    return VECTOR([value] * LANES)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
@@ -146,7 +79,7 @@ def _maximum(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _define_operator(symbol: Any, name: str) -> None:
-    apply = _instruction(_lanes)(
+    apply = instruction(REGISTER)(
         lambda builder, a, b: getattr(builder, name)(a, b, "", ["contract"])
     )
 
@@ -155,37 +88,37 @@ def _define_operator(symbol: Any, name: str) -> None:
         def lane_by_lane(a: Any, b: Any) -> Any:
             return apply(a, b)
 
-        return lane_by_lane if a == b == _lanes else None
+        return lane_by_lane if a == b == REGISTER else None
 
 
 for _name, _symbol in {"fadd": "add", "fsub": "sub", "fmul": "mul", "fdiv": "truediv"}.items():
     _define_operator(getattr(operator, _symbol), _name)
 
 #: One number in every lane.
-splat = _instruction(_lanes)(_splat)
+splat = instruction(REGISTER)(_splat)
 #: The larger value in each lane.
-maximum = _instruction(_lanes)(_maximum)
+maximum = instruction(REGISTER)(_maximum)
 
 
-@_instruction(_lanes, addressed=True)
-def load(_: Any, place: _Place) -> Any:
+@instruction(REGISTER, addressed=True)
+def load(_: Any, place: Place) -> Any:
     """`load(array, indices)`: the eight values that start there."""
     return place.load()
 
 
-@_instruction(types.none, addressed=True)
-def store(builder: Any, place: _Place, value: Any) -> None:
+@instruction(types.none, addressed=True)
+def store(builder: Any, place: Place, value: Any) -> None:
     """`store(array, indices, lanes)`: write eight values there."""
     builder.store(value, place.register(), align=4)
 
 
-@_instruction(_lanes)
+@instruction(REGISTER)
 def if_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
     """`if_positive(test, a, b)`: lane by lane, `a` where `test` > 0 and otherwise `b`."""
     return builder.select(builder.fcmp_ordered(">", test, _constant(0)), a, b)
 
 
-@_instruction(types.float64)
+@instruction(types.float64)
 def total(builder: Any, value: Any) -> Any:
     """`total(lanes)`: their sum."""
     for size in (4, 2, 1):
@@ -195,7 +128,7 @@ def total(builder: Any, value: Any) -> Any:
     return builder.fpext(builder.extract_element(value, ir.IntType(32)(0)), ir.DoubleType())
 
 
-@_instruction(_lanes)
+@instruction(REGISTER)
 def exp(builder: Any, x: Any) -> Any:
     """The power e**x for -87 < x <= 0, as 2**n * e**r with x = n log 2 + r."""
     rounder = _constant(1.5 * 2**23)  # Adding this leaves the nearest integer in the low bits.
@@ -209,30 +142,30 @@ def exp(builder: Any, x: Any) -> Any:
     for power in reversed(range(7)):
         series = _fused(builder, series, r, _constant(1 / math.factorial(power)))
     exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS([23] * LANES))
-    return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _VECTOR)
+    return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), VECTOR)
 
 
-@_instruction(_tile)
+@instruction(TILE)
 def repeat(_: Any, value: Any) -> list[Any]:
     """`repeat(lanes)`: a tile with the same register in every row."""
     return [value] * LANES
 
 
-@_instruction(_tile, addressed=True)
-def load_tile(_: Any, place: _Place) -> list[Any]:
+@instruction(TILE, addressed=True)
+def load_tile(_: Any, place: Place) -> list[Any]:
     """`load_tile(array, indices)`: the 64 values that start there."""
     return [place.load(row) for row in range(LANES)]
 
 
-@_instruction(types.none, addressed=True)
-def store_tile(builder: Any, place: _Place, tile: list[Any]) -> None:
+@instruction(types.none, addressed=True)
+def store_tile(builder: Any, place: Place, tile: list[Any]) -> None:
     """`store_tile(array, indices, tile)`: write 64 values there."""
     for row, value in enumerate(tile):
         builder.store(value, place.register(row), align=4)
 
 
-@_instruction(_tile, addressed=True)
-def add_outer(builder: Any, place: _Place, factor: Any, tile: list[Any]) -> list[Any]:
+@instruction(TILE, addressed=True)
+def add_outer(builder: Any, place: Place, factor: Any, tile: list[Any]) -> list[Any]:
     """`add_outer(array, indices, lanes, tile)`: row r gains the r-th value there times `lanes`."""
     return [
         _fused(builder, _splat(builder, builder.load(place.scalar(row))), factor, total)
@@ -240,13 +173,13 @@ def add_outer(builder: Any, place: _Place, factor: Any, tile: list[Any]) -> list
     ]
 
 
-@_instruction(_tile)
+@instruction(TILE)
 def add_product(builder: Any, rows: list[Any], factor: Any, tile: list[Any]) -> list[Any]:
     """`add_product(rows, lanes, tile)`: row r gains `rows[r] * lanes`."""
     return [_fused(builder, row, factor, total) for row, total in zip(rows, tile, strict=True)]
 
 
-@_instruction(_tile)
+@instruction(TILE)
 def transpose(builder: Any, tile: list[Any]) -> list[Any]:
     """A tile with rows for columns, by swapping ever larger blocks across the diagonal."""
     for size in (1, 2, 4):
