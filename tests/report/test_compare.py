@@ -63,6 +63,13 @@ def test_identical_systems_have_a_p_of_one(compare):
     assert (test["difference"], test["p"], test["winner"], test["fixed"]) == (0, 1, None, [])
 
 
+def test_the_order_of_two_groups_changes_only_the_sign(compare):
+    sides = [",".join(write(f"{n}", range(n)) for n in group) for group in ((1, 4, 9), (5, 8, 14))]
+    forward, backward = (compare(*s, "--json")["comparisons"][0] for s in (sides, sides[::-1]))
+    assert (forward["p"], forward["low"]) == (backward["p"], -backward["high"])
+    assert forward["fixed"] == backward["broken"] != []
+
+
 def test_several_comparisons_are_corrected_by_holm(compare):
     sides = write("a"), write("b", range(5)), write("c", range(8))
     weaker, stronger = compare(*sides, "--json")["comparisons"]

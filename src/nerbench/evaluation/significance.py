@@ -60,6 +60,9 @@ def difference(
     paired, random, caveat = a.keys() == b.keys(), np.random.default_rng([seed, 1]), ""
     counts = _stacked([*a.values()], [b[key] for key in (a if paired else b)])
     ours, theirs = np.split(f1_of(counts.sum(axis=0)), [len(a)])
+    if theirs.mean() - ours.mean() > _ROUNDING:  # The same draws, whichever group is named first.
+        gap = difference(b, a, level=level, resamples=resamples, seed=seed)
+        return Difference(-gap.value, -gap.high, -gap.low, gap.p, gap.caveat)
     signs = np.repeat([1 / len(a), -1 / len(b)], [len(a), len(b)])
     noise = _document_noise(counts, signs, resamples, seed)
     if len(a) == len(b) == 1:

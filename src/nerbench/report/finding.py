@@ -67,7 +67,8 @@ def _verdict(ranking: Ranking) -> str:
     if len(tied) == len(tests):
         if len(tests) == 1:
             return f"{leader.name} and {tied[0]} cannot be told apart"
-        return f"{leader.name} leads, but cannot be told apart from the other {len(tied)} systems"
+        leads = "leads on dev" if ranking.on_dev else "leads"
+        return f"{leader.name} {leads}, but cannot be told apart from the other {len(tied)} systems"
     if tied:
         beaten = [test.b.name for test in tests if test.winner is leader]
         ours, theirs = (listed(x) if len(x) < 3 else f"{len(x)} others" for x in (beaten, tied))
