@@ -56,6 +56,13 @@ def test_a_large_model_loads_without_a_writable_cache(name_list, tmp_path, monke
     assert len(load(tmp_path / "model").tag("Lima")) == 1
 
 
+def test_weights_are_as_readable_as_any_new_file(name_list, tmp_path, monkeypatch):
+    monkeypatch.setattr(name_list, "save", lambda folder: (folder / "weights").touch(0o600))
+    Pipeline(name_list).save(tmp_path / "model")
+    (tmp_path / "new").touch()
+    assert (tmp_path / "model/tagger/weights").stat().st_mode == (tmp_path / "new").stat().st_mode
+
+
 def test_a_later_format_asks_for_an_upgrade(exported):
     manifest = json.loads((exported / "model.json").read_text())
     (exported / "model.json").write_text(json.dumps({**manifest, "version": 2}))

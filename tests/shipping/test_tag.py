@@ -89,6 +89,7 @@ def test_each_line_gets_a_record_even_if_it_is_empty(nerbench, exported):
     ]
     assert records(nerbench("tag", exported, "--jsonl")) == [{"text": "", "mentions": []}]
     assert nerbench("tag", exported, "--jsonl", "--lines") == ""
+    assert nerbench("tag", exported, "--conll") == "-DOCSTART-\tO\n\n"
 
 
 def test_a_line_is_answered_before_the_next_is_read(exported, monkeypatch):

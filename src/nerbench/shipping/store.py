@@ -57,6 +57,10 @@ def write_model(tagger: Tagger, folder: Path, about: About) -> None:
     }
     checksum = content_key({"format": KIND, "version": VERSION, **fields})
     write_manifest(folder / MANIFEST, KIND, VERSION, {**fields, "checksum": checksum})
+    # safetensors writes files that only their owner can read, and a server runs as someone else.
+    for file in (folder / TAGGER).rglob("*"):
+        if file.is_file():
+            shutil.copymode(folder / MANIFEST, file)
 
 
 def open_model(folder: Path, places: Sequence[Path] = ()) -> StoredModel:

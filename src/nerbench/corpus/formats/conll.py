@@ -38,7 +38,7 @@ def conll_blocks(
     """
     sentences = sentences_of(documents)
     columns = [list(chain.from_iterable(sentence.tokens for sentence in sentences))]
-    tagged = predicted is None and all("pos" in sentence.properties for sentence in sentences)
+    tagged = predicted is None and {"pos" in s.properties for s in sentences} == {True}
     if tagged:
         columns.append(list(chain.from_iterable(s.properties["pos"] for s in sentences)))
     columns.append(_labels(sentences, encoding))
