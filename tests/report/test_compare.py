@@ -67,7 +67,7 @@ def test_the_order_of_two_groups_changes_only_the_sign(compare):
     sides = [",".join(write(f"{n}", range(n)) for n in group) for group in ((1, 4, 9), (5, 8, 14))]
     forward, backward = (compare(*s, "--json")["comparisons"][0] for s in (sides, sides[::-1]))
     assert (forward["p"], forward["low"]) == (backward["p"], -backward["high"])
-    assert forward["fixed"] == backward["broken"] != []
+    assert len(forward["fixed"]) == len(backward["broken"]) == 8 - 4  # Between the medians.
 
 
 def test_several_comparisons_are_corrected_by_holm(compare):
