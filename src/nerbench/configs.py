@@ -32,7 +32,7 @@ def read_config(group: str, name: str) -> dict[str, Any]:
     """The keys and values of one config, given by its name or by the path of a YAML file."""
     known = config_files(group)
     path = known.get(name, Path(name).expanduser())
-    if path.suffix not in {".yaml", ".yml"}:
+    if path.suffix.lower() not in {".yaml", ".yml"}:
         raise unknown_choice(group, name, known)
     try:
         values = yaml.safe_load(path.read_bytes())
