@@ -143,6 +143,7 @@ def test_odd_names_also_work_in_lists_and_sweeps(planned, folder, monkeypatch):
         ("data=empty.conll", "data=custom data.train=FILE"),
         ("-m vectors=[],absent.vec", "absent.vec"),
         ("model._target_=os.system", "is no model"),
+        ("data={fraction:0.1}", "data.KEY"),
         ("sweep=absent.yaml", "no such file"),
         ("-m hydra/launcher=jobib", 'Did you mean "joblib"'),
         ("-m hydra.launcher.n_jobs=2", "n_jobs"),

@@ -57,7 +57,9 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_links(address: str, experiment: str, runs: list[str]) -> None:
-    print(f"All runs: {address}/#/experiments/{experiment}/runs?workflowType=machine_learning")
+    # Sorting by a metric is the one way for a link to add its column.
+    view = f"workflowType=machine_learning&orderByKey={quote('metrics.`test/f1`', safe='')}"
+    print(f"All runs: {address}/#/experiments/{experiment}/runs?{view}")
     if len(runs) > 1:
         ids, experiments = (
             quote(json.dumps(x, separators=(",", ":"))) for x in (runs, [experiment])
@@ -72,6 +74,7 @@ def _server(uri: str, port: int) -> "subprocess.Popen[bytes]":
         "MLFLOW_BACKEND_STORE_URI": uri,  # Unlike an argument, this hides any password.
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Its workers take a gigabyte.
         "MLFLOW_LOGGING_LEVEL": "WARNING",
+        "PYTHONWARNINGS": "ignore",  # They concern MLflow's own dependencies.
     }
     return subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from nerbench.corpus.encodings import Encoding
 from nerbench.corpus.settings import DataSettings
@@ -123,4 +123,4 @@ def model_class(config: Mapping[str, Any]) -> type[Model]:
         raise NerbenchError(f"cannot import {config['_target_']}: {error}.\n{remedy}") from None
     if not (is_dataclass(found) and hasattr(found, "fit")):
         raise NerbenchError(f"{config['_target_']} is no model.\n{remedy}")
-    return found  # type: ignore[no-any-return]
+    return cast("type[Model]", found)

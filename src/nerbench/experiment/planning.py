@@ -87,6 +87,9 @@ def plan(composer: Composer, overrides: Grid) -> Plan:
 
 def compose(composer: Composer, point: Point) -> Setup:
     """The chosen configs over their dataclasses' defaults, with the point's values set."""
+    for group in GROUPS:
+        if isinstance(point.get(group), dict):
+            raise NerbenchError(f"{group} takes a name.\nWrite its keys with dots: {group}.KEY.")
     groups = {key: to_text(point[key]) for key in GROUPS if point.get(key) is not None}
     config, names = composer.choose(groups)
     config["model"] |= {"_target_": point["model._target_"]} if "model._target_" in point else {}
@@ -127,6 +130,8 @@ def _sweep(composer: Composer, names: list[Any]) -> tuple[str | None, Sweep]:
             f"the sweep {names[0]} sets Hydra's own keys.\n"
             'Write "fixed", "grid" or "variants", without a "# @package" line.'
         )
+    if not config["sweep"]:
+        raise NerbenchError(f'the sweep {names[0]} is empty.\nGive it a "grid" or "variants".')
     return chosen["sweep"], build(Sweep, config["sweep"], "sweep.")
 
 

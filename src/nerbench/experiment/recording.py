@@ -55,7 +55,8 @@ class Recorder(Monitor):
     def log(self, metrics: Mapping[str, float], about: Mapping[str, Any], files: Path) -> None:
         """Log the results."""
         self.store.artifacts.put(files, f"{self.run_id}/artifacts")
-        self._queue({**self.measures, **metrics}, 0)
+        # MLflow's comparison plots the first metric that it is given.
+        self._queue({"test/f1": metrics["test/f1"], **self.measures, **metrics}, 0)
         tags = {Tag.ABOUT + name: json.dumps(v, ensure_ascii=False) for name, v in about.items()}
         self._send(tags | ({Tag.NOTES: "\n\n".join(self.notes)} if self.notes else {}))
 
