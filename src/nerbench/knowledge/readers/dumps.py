@@ -1,7 +1,5 @@
 """Large files, streamed in blocks to a pool of parsers. A few blocks are in memory at a time."""
 
-import bz2
-import gzip
 import lzma
 import multiprocessing
 import os
@@ -16,18 +14,18 @@ from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from threading import Thread
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from rich.markup import escape
 from rich.progress import Progress
 
+from nerbench.corpus.formats.sources import OPENERS
 from nerbench.errors import InputError
 from nerbench.knowledge.facts import Batch
 
 BLOCK_BYTES = 2**23
 #: The largest Wikidata items and Wikipedia pages have about 5 MB.
 MAX_RECORD_BYTES = 2**26
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 #: Files that come with dumps and hold no entities.
 _BESIDE = re.compile(r"(?i)^\.|^(readme|licen[cs]e|notice|iso-languagecodes)|schema|meta-?facts")
 
@@ -106,7 +104,7 @@ def _streams(file: Path, raw: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     if suffix in {".7z", ".zst", ".tar", ".tgz"}:
         raise InputError(file, "this kind of archive is not read.", remedy="Unpack it first.")
     if suffix != ".zip":
-        with _OPENERS.get(suffix, nullcontext)(raw) as stream:
+        with OPENERS.get(suffix, nullcontext)(raw) as stream:
             yield str(file), stream
         return
     with zipfile.ZipFile(raw) as archive:
