@@ -57,9 +57,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_links(address: str, experiment: str, runs: list[str]) -> None:
-    # Sorting by a metric is the one way for a link to add its column.
     view = f"workflowType=machine_learning&orderByKey={quote('metrics.`test/f1`', safe='')}"
-    print(f"All runs: {address}/#/experiments/{experiment}/runs?{view}")
+    print(f"All runs, best first: {address}/#/experiments/{experiment}/runs?{view}")
     if len(runs) > 1:
         ids, experiments = (
             quote(json.dumps(x, separators=(",", ":"))) for x in (runs, [experiment])

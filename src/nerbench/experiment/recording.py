@@ -55,7 +55,7 @@ class Recorder(Monitor):
     def log(self, metrics: Mapping[str, float], about: Mapping[str, Any], files: Path) -> None:
         """Log the results."""
         self.store.artifacts.put(files, f"{self.run_id}/artifacts")
-        # MLflow's comparison plots the first metric that it is given.
+        # MLflow's comparison plots the first metric that the runs have in common.
         self._queue({"test/f1": metrics["test/f1"], **self.measures, **metrics}, 0)
         tags = {Tag.ABOUT + name: json.dumps(v, ensure_ascii=False) for name, v in about.items()}
         self._send(tags | ({Tag.NOTES: "\n\n".join(self.notes)} if self.notes else {}))
