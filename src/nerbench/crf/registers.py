@@ -15,14 +15,14 @@ class Lanes(types.Type):
     """The Numba type of a register."""
 
 
-REGISTER = Lanes("Lanes")  # type: ignore[no-untyped-call]
+REGISTER = Lanes("Lanes")
 TILE = types.UniTuple(REGISTER, LANES)
 
 
 @register_model(Lanes)
 class _Register(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Lanes) -> None:
-        super().__init__(manager, numba_type, VECTOR)
+        super().__init__(manager, numba_type, VECTOR)  # type: ignore[no-untyped-call]
 
 
 class Place:

@@ -32,6 +32,7 @@ class Team:
 @contextmanager
 def team(threads: int | None, most: int) -> Iterator[Team]:
     """A team of `threads`, or one for each core, but of no more than `most`."""
-    size = max(1, min(threads or config.NUMBA_DEFAULT_NUM_THREADS, most))
+    cores = config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    size = max(1, min(threads or cores, most))
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(size) as pool:
         yield Team(size, pool)
