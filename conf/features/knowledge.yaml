@@ -1,11 +1,13 @@
-# The features of Seyler et al., in their four categories.
+# The features of Seyler et al. Each belongs to one of their four categories, whatever its group.
 context:
   window: [-2, -1, 0, 1, 2]
-  token_identity: {}
+  token_identity: {lowercase: true}
   word_shape: {}
+  short_shape: {}
   pos: {}
 word:
   window: [0]
+  token_identity: {}
   prefix: {min_length: 3, max_length: 4}
   suffix: {min_length: 1, max_length: 4}
   recurrence: {reach: 4}
@@ -17,11 +19,13 @@ name:
 kb:
   window: [-1, 0, 1]
   link_probability: {}
-  type_probability: {}
-  type_position: {}
+  type_probability: {by_case: true}
+  type_position: {by_case: true}
+  gazetteer_match: {outermost: true, by_type: true}
 gazetteers:
   window: [0]
   gazetteer_match: {}
+  gazetteer_words: {}
 entity:
   window: [0]
   document_gazetteer: {}

@@ -4,4 +4,4 @@ defaults:
   - _self_
 
 _target_: nerbench.models.knowledge_crf.KnowledgeCrf
-c2: 0.5
+c2: 0.8

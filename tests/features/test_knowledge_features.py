@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from nerbench.corpus.documents import Document, Sentence
 from nerbench.corpus.encodings import Spans
 from nerbench.errors import NerbenchError
-from nerbench.features import document, gazetteers, local, names, second_pass
+from nerbench.features import document, gazetteers, local, names, occurrences, second_pass
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch
+from nerbench.features.document_gazetteer import DocumentGazetteer
 from nerbench.knowledge.sources import open_knowledge
 
 
@@ -115,13 +116,13 @@ def test_sharing_within_groups_equals_a_plain_count(rows):
         ]
         if counts := Counter("abcd"[n] for own in others for n in own):
             expected[number] = {name: count / len(others) for name, count in counts.items()}
-    assert by_row(document.of_others(found, groups, wanted, 1)) == expected
+    assert by_row(occurrences.of_others(found, groups, wanted, 1)) == expected
 
 
 def test_a_word_in_ever_new_surroundings_costs_linear_space():
     batch = batch_of(" | ".join(f"Lima w{number}" for number in range(2000)))
     found = document.OtherOccurrences(["word[1]"]).extract(batch, None)
-    assert 0 < len(found.rows) <= 2000 * document.MAX_SHARED
+    assert 0 < len(found.rows) <= 2000 * occurrences.MAX_SHARED
 
 
 def test_other_occurrences_stay_within_their_document():
@@ -144,7 +145,7 @@ def test_label_consistency_counts_other_mentions_and_never_a_tokens_own():
 def test_the_papers_example_leads_to_eu_and_uk():
     text = "citizens of the European Union in the United Kingdom | EU workers after the uk leaves"
     batch = with_first_pass(batch_of(text), (3, 5, "ORG"), (7, 9, "LOC"))
-    feature, builtin = second_pass.DocumentGazetteer(), open_knowledge(["builtin"], "en")
+    feature, builtin = DocumentGazetteer(), open_knowledge(["builtin"], "en")
     found = by_row(feature.extract(batch, builtin))
     assert not {3, 4, 7, 8} & set(found)
     for token, entity in ((9, "European Union"), (13, "United Kingdom")):

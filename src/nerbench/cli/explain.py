@@ -75,9 +75,8 @@ def main(arguments: list[str]) -> int:
 def _open(parsed: Namespace) -> tuple[Pipeline, Sequence[Document]]:
     if Path(parsed.model).is_dir() or ("/" in parsed.model and "=" not in parsed.model):
         if parsed.sentence is not None:
-            raise NerbenchError(
-                "an exported model holds no test split.\nName its run, or give the sentence as TEXT."
-            )
+            remedy = "Name its run, or give the sentence as TEXT."
+            raise NerbenchError(f"an exported model holds no test split.\n{remedy}")
         return load(parsed.model), ()
     from nerbench.experiment.results import find_run
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -91,7 +91,7 @@ class Spans(NamedTuple):
             map(names.__getitem__, self.types.tolist()),
             strict=True,
         )
-        mentions = tuple(map(Mention._make, rows))
+        mentions = tuple(map(tuple.__new__, repeat(Mention), rows))  # Twice as fast as `_make`.
         cuts = np.searchsorted(self.starts, bounds).tolist()
         return [mentions[first:last] for first, last in pairwise(cuts)]
 

@@ -14,7 +14,7 @@ from nerbench.crf.chain import viterbi
 from nerbench.errors import NerbenchError
 from nerbench.explanation.rivals import runner_up
 from nerbench.explanation.wording import in_words, whose
-from nerbench.features.second_pass import DocumentGazetteer
+from nerbench.features.document_gazetteer import DocumentGazetteer
 from nerbench.models.crf_tagger import CrfTagger
 from nerbench.models.protocol import Tagger
 

@@ -20,6 +20,7 @@ _PHRASES = {
     "pos": "has the part of speech {}",
     "column": "has the tag {}",
     "word_vectors": "word vector",
+    "document_vector": "the document's mean word vector",
     "brown_clusters": "is in Brown cluster {}",
     "sentence_start": "opens the sentence",
 }

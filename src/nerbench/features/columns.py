@@ -1,7 +1,5 @@
 """Features that a corpus's own columns give."""
 
-# ruff: noqa: D102 (each class says what its `extract` finds)
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Features learnt from unlabelled text: word vectors and Brown clusters."""
 
-# ruff: noqa: D102 (each class says what its `extract` finds)
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

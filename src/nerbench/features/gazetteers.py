@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerbench.corpus.encodings import Flags, Integers
+from nerbench.corpus.encodings import Integers
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch, numbered
 from nerbench.features.feature import TokenFeature, WordFeature
 from nerbench.features.spans import PLACES, members
-from nerbench.knowledge.base import KnowledgeBase
+from nerbench.features.views import capitalised
+from nerbench.knowledge.base import KnowledgeBase, WordStatistics
 from nerbench.knowledge.matching import Matches, find_matches
+from nerbench.knowledge.tables import Array
 
 CASES = ("", " in other capitals", " but for its case")
 
@@ -23,11 +25,6 @@ def matches(batch: Batch, kb: KnowledgeBase) -> Matches:
         batch.shared[Matches] = find_matches(kb, tokens, batch.bounds)
     found: Matches = batch.shared[Matches]
     return found
-
-
-def capitalised(batch: Batch) -> Flags:
-    """Which tokens start with a capital."""
-    return np.array([word[:1].isupper() for word in batch.words], dtype=np.bool_)[batch.word_ids]
 
 
 def distinct(tokens: Integers, numbers: Integers, names: Sequence[str]) -> Attributes:
@@ -83,12 +80,11 @@ class LinkProbability(WordFeature):
 
 @dataclass(frozen=True)
 class TypeProbability(WordFeature):
-    """Equation 2: P(type | word) over the words of all names, or P(type, position | word)."""
+    """Equation 2: P(type | word) over the words of all names, or a flag for a word in none."""
 
     needs = "kb"
     category = "kb"
 
-    positions: bool = False
     #: Added to the word's count, so that a word in few names says less.
     smoothing: float = 0.0
     #: Whether words with and without a capital get weights of their own.
@@ -96,13 +92,7 @@ class TypeProbability(WordFeature):
 
     def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
         statistics = resource.word_statistics(words)
-        total = statistics.total
-        if self.positions:
-            names = [f"P({kind}, {place} | word)" for kind in resource.types for place in PLACES]
-            values = statistics.position_probability.reshape(len(words), len(names))
-        else:
-            names = [f"P({kind} | word)" for kind in resource.types]
-            values = statistics.type_probability
+        total, (values, names) = statistics.total, self._shares(statistics, resource.types)
         values = values * (total / np.maximum(total + self.smoothing, 1))[:, None]
         values, names = np.column_stack([values, total == 0]), [*names, "in no known name"]
         if self.by_case:
@@ -111,12 +101,16 @@ class TypeProbability(WordFeature):
             names += [f"{name}, without a capital" for name in names]
         return Attributes.reals(values, names)
 
+    def _shares(self, found: WordStatistics, types: Sequence[str]) -> tuple[Array, list[str]]:
+        return found.type_probability, [f"P({kind} | word)" for kind in types]
 
-@dataclass(frozen=True)
+
 class TypePosition(TypeProbability):
-    """P(type, position | word)"""
+    """The same for each type and position in a name: 4n values."""
 
-    positions: bool = True
+    def _shares(self, found: WordStatistics, types: Sequence[str]) -> tuple[Array, list[str]]:
+        names = [f"P({kind}, {place} | word)" for kind in types for place in PLACES]
+        return found.position_probability.reshape(len(found.total), len(names)), names
 
 
 class GazetteerWords(WordFeature):

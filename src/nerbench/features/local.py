@@ -1,58 +1,21 @@
 """Features of a token's surroundings in its sentence, which need no outside knowledge."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
-from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch, numbered
+from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature, WordFeature
-from nerbench.features.spelling import shapes
+from nerbench.features.views import ViewsFeature, combined, parse_views, short_shapes, view
 
-EDGE = "<edge>"
-
-_PART = re.compile(r"(word|shape|suffix|pos)\[([+-]?\d)\]")
-
-
-def short_shapes(words: Sequence[str]) -> list[str]:
-    """The shapes with runs collapsed: "McCoy" is AaAa."""
-    distinct, numbers = numbered(shapes(words))
-    collapsed = ["".join(run for run, _ in groupby(shape)) for shape in distinct]
-    return [collapsed[number] for number in numbers.tolist()]
-
-
-_VIEWS: dict[str, Callable[[Sequence[str]], list[str]]] = {
-    "word": lambda words: [word.lower() for word in words],
-    "shape": short_shapes,
-    "suffix": lambda words: [word[-3:].lower() for word in words],
-}
-
-
-def view(batch: Batch, name: str, offset: int = 0) -> tuple[list[str], Integers]:
-    """The values of a view (word, shape, suffix or pos), and that of each token's neighbour."""
-    if (view, name) not in batch.shared:
-        if name in _VIEWS:
-            values, numbers = numbered(_VIEWS[name](batch.words))
-            batch.shared[view, name] = [*values, EDGE], numbers[batch.word_ids]
-        else:
-            tags, numbers = batch.column(name)
-            batch.shared[view, name] = [*map(str, tags), EDGE], numbers
-    values, numbers = batch.shared[view, name]
-    return values, np.append(numbers, len(values) - 1)[batch.neighbours(offset)]
-
-
-def parse_views(written: str) -> list[tuple[str, int]]:
-    """The views and offsets in a text such as "shape[-1] word[0]"."""
-    if not (written.split() and all(map(_PART.fullmatch, written.split()))):
-        raise NerbenchError(
-            f'"{written}" must list word, shape, suffix or pos with offsets: "shape[-1] word[0]".'
-        )
-    return [(name, int(offset)) for name, offset in _PART.findall(written)]
+#: A sentence with more tokens, or more words in lower case, is prose and not a row of a table.
+ROW_TOKENS, ROW_LOWER_CASE = 40, 2
+#: How much of a row's shape is kept on each side of a name.
+ROW_REACH = 6
 
 
 class ShortShape(WordFeature):
@@ -85,19 +48,8 @@ class Recurrence(TokenFeature):
         return Attributes.joined(parts)
 
 
-@dataclass(frozen=True)
-class Conjunctions(TokenFeature):
-    """Views of several tokens at once, each written like "shape[-1] word[0]"."""
-
-    of: Sequence[str]
-
-    def __post_init__(self) -> None:
-        for conjunction in self.of:
-            parse_views(conjunction)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return ("pos",) if any("pos[" in conjunction for conjunction in self.of) else ()
+class Conjunctions(ViewsFeature):
+    """Views of several tokens at once."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
         tokens, parts = np.arange(len(batch)), []
@@ -107,13 +59,21 @@ class Conjunctions(TokenFeature):
         return Attributes.joined(parts)
 
 
-def combined(
-    heading: str, views: Sequence[tuple[Sequence[str], Integers]]
-) -> tuple[Integers, list[str]]:
-    """Each row's number among the combinations of values that occur, and their names."""
-    numbers, names = np.zeros(1, dtype=np.int64), [heading]
-    for values, chosen in views:
-        pairs, numbers = np.unique(numbers * len(values) + chosen, return_inverse=True)
-        heads, tails = (part.tolist() for part in np.divmod(pairs, max(len(values), 1)))
-        names = [f"{names[head]} {values[tail]}" for head, tail in zip(heads, tails, strict=True)]
-    return numbers, names
+class RowShape(TokenFeature):
+    """For capitalised words in a headline or a row of a table: the line's shape around them."""
+
+    def extract(self, batch: Batch, resource: None) -> Attributes:
+        shapes, numbers = view(batch, "shape")
+        initials = "".join([shapes[number][:1] or " " for number in numbers.tolist()])
+        tokens: list[int] = []
+        names: list[str] = []
+        for start, end in pairwise(batch.bounds.tolist()):
+            line = initials[start:end]
+            if len(line) > ROW_TOKENS or line.count("a") > ROW_LOWER_CASE:
+                continue
+            for run in re.finditer("A+", line):
+                before = re.sub(r"(.)\1+", r"\1", line[: run.start()])[-ROW_REACH:]
+                after = re.sub(r"(A|00)\1+", r"\1", line[run.end() :])[:ROW_REACH]
+                tokens += range(start + run.start(), start + run.end())
+                names += [f"in a line shaped {before}_{after}"] * len(run[0])
+        return Attributes(np.array(tokens, dtype=np.int64), np.arange(len(tokens)), names)

@@ -10,8 +10,8 @@ import numpy as np
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature, WordFeature
-from nerbench.features.local import view
 from nerbench.features.spans import PLACES, members
+from nerbench.features.views import view
 from nerbench.knowledge.base import KnowledgeBase
 
 PATTERN_COUNT, SAMPLED_NAMES = 100, 20_000
@@ -67,6 +67,8 @@ class PosPatterns(TokenFeature):
                 starts = starts[tags[starts] == numbers.get(tag, -1)]
             lengths[starts] = len(pattern)
         ends = np.arange(len(batch)) + lengths
-        starts = np.flatnonzero((lengths > 0) & (np.diff(np.maximum.accumulate(ends), prepend=0) > 0))
+        starts = np.flatnonzero(
+            (lengths > 0) & (np.diff(np.maximum.accumulate(ends), prepend=0) > 0)
+        )
         tokens, _, places = members(starts, ends[starts])
         return Attributes(tokens, places, [f"{p} of a POS pattern of names" for p in PLACES])

@@ -39,12 +39,13 @@ BUILT_IN = {
     "other_occurrences": "document:OtherOccurrences",
     "document_case": "document:DocumentCase",
     "first_word": "document:FirstWord",
-    "sentence_shape": "document:SentenceShape",
+    "row_shape": "local:RowShape",
     "longer_names": "document:LongerNames",
     "document_vector": "document:DocumentVector",
-    "document_gazetteer": "second_pass:DocumentGazetteer",
+    "document_gazetteer": "document_gazetteer:DocumentGazetteer",
     "label_consistency": "second_pass:LabelConsistency",
     "neighbouring_mentions": "second_pass:NeighbouringMentions",
+    "same_column": "second_pass:SameColumn",
     "acronyms": "second_pass:Acronyms",
 }
 

@@ -1,26 +1,17 @@
-"""Entity-based knowledge: features of what a first pass found elsewhere in the document."""
+"""Features of what a first pass found elsewhere in the document."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import pairwise
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers, Spans
+from nerbench.corpus.encodings import Flags, Integers, Spans
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch, numbered
-from nerbench.features.document import of_others, word_groups
 from nerbench.features.feature import TokenFeature
-from nerbench.features.gazetteers import capitalised
-from nerbench.features.local import combined, view
+from nerbench.features.occurrences import of_others, word_groups
 from nerbench.features.spans import PLACES, members
-from nerbench.knowledge.base import KnowledgeBase
-from nerbench.knowledge.linker import AliasWord, Linker
-from nerbench.knowledge.names import POSITIONS
-
-_linker = lru_cache(maxsize=1)(Linker)
+from nerbench.features.views import capitalised, combined, view
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,9 @@ class FirstPass:
     def attach(cls, batch: Batch, spans: Spans, types: Sequence[str]) -> None:
         """Make the predictions known to the features of the second pass."""
         tokens = tuple(map(batch.words.__getitem__, batch.word_ids.tolist()))
-        names = [tokens[a:b] for a, b in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)]
+        names = [
+            tokens[a:b] for a, b in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
+        ]
         batch.shared[cls] = cls(spans, types, names)
 
 
@@ -46,79 +39,34 @@ class SecondPassFeature(TokenFeature):
     category = "entity"
 
 
-def _alias_name(alias: AliasWord) -> str:
-    place = PLACES[POSITIONS.index(alias.position)]
-    return f"{place} of a linked {alias.type}{'' if alias.exact else ', in another case'}"
-
-
-class DocumentGazetteer(SecondPassFeature):
-    """The token is a word of a name of an entity that another mention was linked to."""
-
-    needs = "kb"
-
-    def extract(self, batch: Batch, resource: KnowledgeBase) -> Attributes:
-        contexts = range(len(batch.context_bounds) - 1)
-        cells = dict.fromkeys(
-            (token, _alias_name(alias))
-            for context in contexts
-            for token, alias, _ in self._aliases(batch, resource, context)
-        )
-        names, numbers = numbered(name for _, name in cells)
-        return Attributes(np.array([token for token, _ in cells], dtype=np.int64), numbers, names)
-
-    def evidence(self, batch: Batch, resource: KnowledgeBase, token: int, name: str) -> str:
-        context = batch.context_ids[token]
-        entity, start = next(
-            (alias.entity, start)
-            for other, alias, start in self._aliases(batch, resource, context)
-            if other == token and _alias_name(alias) == name
-        )
-        sentence = np.searchsorted(batch.bounds, start, side="right")
-        return f"alias of {entity.name}, linked in sentence {sentence} ({name})"
-
-    def _aliases(
-        self, batch: Batch, kb: KnowledgeBase, context: int
-    ) -> Iterator[tuple[int, AliasWord, int]]:
-        """Tokens, the alias words that they are, and where the linked mention starts."""
-        first: FirstPass = batch.shared[FirstPass]
-        start, end = batch.context_bounds[context : context + 2].tolist()
-        chosen = slice(*np.searchsorted(first.spans.starts, [start, end]))
-        starts, ends, types = (part[chosen].tolist() for part in first.spans)
-        mentions = list(zip(first.names[chosen], map(first.types.__getitem__, types), strict=True))
-        linker = _linker(kb)
-        gazetteer = linker.gazetteer(linker.link(mentions))
-        words = batch.word_ids[start:end].tolist()
-        aliases = {word: gazetteer.lookup(batch.words[word]) for word in set(words)}
-        for token, word in enumerate(words, start):
-            for alias in aliases[word]:
-                for mention in alias.mentions[:2]:  # At most one of them is the token's own.
-                    if not starts[mention] <= token < ends[mention]:
-                        yield token, alias, starts[mention]
-                        break
-
-
 class LabelConsistency(SecondPassFeature):
-    """The types that the first pass gave the same word, or the same name, elsewhere."""
+    """The shares of the labels that the first pass gave the same word, or name, elsewhere."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
         first: FirstPass = batch.shared[FirstPass]
         starts, ends, types = first.spans
         tokens, spans, places = members(starts, ends)
-        capitals, groups = capitalised(batch), word_groups(batch)
-        names = [f"elsewhere the {p} of a {kind}" for kind in first.types for p in PLACES]
+        groups, capitals = word_groups(batch), capitalised(batch)
+        wanted = capitals | np.isin(groups, groups[tokens])
         outside = np.setdiff1d(np.flatnonzero(capitals), tokens)
-        numbers = np.append(types[spans] * len(PLACES) + places, np.full(len(outside), len(names)))
-        found = Attributes(np.append(tokens, outside), numbers, [*names, "elsewhere in no name"])
-        by_word = of_others(found, groups, capitals | (np.bincount(groups[tokens], minlength=len(batch))[groups] > 0), 1)
-        kinds = np.append(types[spans], np.full(len(outside), len(first.types)))
-        found = Attributes(found.rows, kinds, [*(f"elsewhere in a {k}" for k in first.types), "elsewhere O"])
-        by_type = of_others(found, groups, capitals, 1)
-        contexts = batch.context_ids[starts].tolist()
-        _, same = numbered(zip(contexts, (" ".join(n).lower() for n in first.names), strict=True))
-        names = [f"the same name is elsewhere a {kind}" for kind in first.types]
-        found = Attributes(np.arange(len(starts)), types, names)
-        by_name = _spread(of_others(found, same, np.ones(len(starts), np.bool_), 1), first.spans)
-        return Attributes.joined([by_word, by_type, by_name])
+        parts = []
+        for numbers, names in (
+            (
+                types[spans] * len(PLACES) + places,
+                [f"the {p} of a {t}" for t in first.types for p in PLACES],
+            ),
+            (types[spans], [f"in a {kind}" for kind in first.types]),
+        ):
+            found = Attributes(
+                np.append(tokens, outside),
+                np.append(numbers, np.full(len(outside), len(names))),
+                [f"the word is elsewhere {name}" for name in (*names, "in no mention")],
+            )
+            parts.append(of_others(found, groups, wanted))
+        texts = (" ".join(name).lower() for name in first.names)
+        _, same = numbered(zip(batch.context_ids[starts].tolist(), texts, strict=True))
+        by_name = _types_of_others(first, same, same >= 0, "the same name is elsewhere a")
+        return Attributes.joined([*parts, by_name])
 
 
 class NeighbouringMentions(SecondPassFeature):
@@ -129,27 +77,41 @@ class NeighbouringMentions(SecondPassFeature):
         starts, ends, types = first.spans
         left = np.flatnonzero(np.diff(batch.context_ids[starts]) == 0)
         right = left + 1
-        sentences = np.searchsorted(batch.bounds, starts, side="right")
         words, numbers = view(batch, "word")
-        shapes, shape_numbers = view(batch, "shape")
-        gaps = starts[right] - ends[left]
-        between = np.where(gaps == 1, np.where(np.array([w.isalpha() or len(w) == 1 and not w.isdigit() for w in words])[numbers[ends[left]]], numbers[ends[left]] + 4, 3), 0)
-        rank = np.arange(len(starts)) - np.searchsorted(sentences, sentences)
-        across = sentences[left] != sentences[right]
-        between[across] = 1
-        ways = ["further off", "in another sentence", "", "across a number", *(f'across "{w}"' for w in words)]
-        parts = []
-        for heading, own, other in (("before:", right, left), ("after:", left, right)):
-            views = [(first.types, types[other]), (ways, between)]
-            parts.append(Attributes(own, *combined(f"the mention {heading}", views)))
-        # Mentions of one document with the same surroundings, as in a table.
-        before, after = view(batch, "shape", -1)[1][starts], view(batch, "shape", 1)[1][ends - 1]
-        after2 = view(batch, "shape", 2)[1][ends - 1]
-        plain = np.array([s == "a" for s in shapes])
-        _, same = numbered(zip(batch.context_ids[starts].tolist(), before.tolist(), after.tolist(), after2.tolist(), strict=True))
-        found = Attributes(np.arange(len(starts)), types, [f"like places hold a {k}" for k in first.types])
-        parts.append(of_others(found, same, ~plain[before] & ~plain[after], 1))
-        return _spread(Attributes.joined(parts), first.spans)
+        ways = [
+            f'across "{w}"' if w.isalpha() or not any(map(str.isdigit, w)) else "across a number"
+            for w in words
+        ]
+        ways += ["further off", "in another sentence"]
+        sentences = np.searchsorted(batch.bounds, starts, side="right")
+        between = np.select(
+            [sentences[left] != sentences[right], starts[right] - ends[left] == 1],
+            [len(words) + 1, numbers[ends[left]]],
+            len(words),
+        )
+        found = Attributes.joined(
+            Attributes(own, *combined(heading, [(first.types, types[other]), (ways, between)]))
+            for heading, own, other in (
+                ("the mention before is a", right, left),
+                ("the mention after is a", left, right),
+            )
+        )
+        return _spread(found, first.spans)
+
+
+class SameColumn(SecondPassFeature):
+    """The types of the mentions that stand between the same shapes, as in a table's column."""
+
+    def extract(self, batch: Batch, resource: None) -> Attributes:
+        first: FirstPass = batch.shared[FirstPass]
+        starts, ends, _ = first.spans
+        shapes, before = view(batch, "shape", -1)
+        after, further = (view(batch, "shape", offset)[1][ends - 1] for offset in (1, 2))
+        keys = np.column_stack([batch.context_ids[starts], before[starts], after, further])
+        _, columns = np.unique(keys, axis=0, return_inverse=True)
+        prose = np.array([shape == "a" for shape in shapes])
+        wanted = ~prose[before[starts]] & ~prose[after]
+        return _types_of_others(first, columns, wanted, "like places in the document hold a")
 
 
 class Acronyms(SecondPassFeature):
@@ -168,6 +130,13 @@ class Acronyms(SecondPassFeature):
         kinds = np.array([initials.get((c, batch.words[w]), -1) for c, w in keys], dtype=np.int64)
         names = [f"the initials of a {kind} in the document" for kind in first.types]
         return Attributes(tokens[kinds >= 0], kinds[kinds >= 0], names)
+
+
+def _types_of_others(first: FirstPass, groups: Integers, wanted: Flags, heading: str) -> Attributes:
+    """For the tokens of each `wanted` mention, the types of the other mentions in its group."""
+    names = [f"{heading} {kind}" for kind in first.types]
+    found = Attributes(np.arange(len(groups)), first.spans.types, names)
+    return _spread(of_others(found, groups, wanted), first.spans)
 
 
 def _spread(found: Attributes, spans: Spans) -> Attributes:

@@ -1,7 +1,5 @@
 """NERPy's features of a word's characters."""
 
-# ruff: noqa: D102 (each class says what its `extract` finds)
-
 import re
 import unicodedata
 from collections.abc import Callable, Sequence

@@ -34,7 +34,9 @@ class TwoPassTagger(CrfTagger):
         """The attributes of every token, with those that follow from the first pass."""
         blocks, cut = self.core.extractor.blocks, len(self.first_weights.blocks)
         design = Extractor(blocks[:cut]).design(batch)
-        FirstPass.attach(batch, _predict(design, self.first_weights, self.labels), self.labels.types)
+        FirstPass.attach(
+            batch, _predict(design, self.first_weights, self.labels), self.labels.types
+        )
         return design + Extractor(blocks[cut:]).design(batch)
 
     def save(self, folder: Path) -> None:

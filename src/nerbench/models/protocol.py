@@ -66,7 +66,10 @@ class Tagger(Protocol):
 
 @runtime_checkable
 class Model(Protocol):
-    """A system's settings: a frozen dataclass that refuses bad values when it is built."""
+    """A system's settings: a frozen dataclass that refuses bad values when it is built.
+
+    It may also have `warm_up()`, for imports and compiling, which a run calls before timing `fit`.
+    """
 
     @property
     def default_encoding(self) -> Encoding:

@@ -1,0 +1,87 @@
+"""Views of a token (its word, shape, suffix or part of speech) and combinations of them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from nerbench.corpus.encodings import Flags, Integers
+from nerbench.errors import NerbenchError
+from nerbench.features.batch import Batch, numbered
+from nerbench.features.feature import TokenFeature
+from nerbench.features.spelling import shapes
+
+EDGE = "<edge>"
+
+_PART = re.compile(r"(word|shape|suffix|pos)\[([+-]?\d)\]")
+
+
+def short_shapes(words: Sequence[str]) -> list[str]:
+    """The shapes with runs collapsed: "McCoy" is AaAa."""
+    distinct, numbers = numbered(shapes(words))
+    collapsed = ["".join(run for run, _ in groupby(shape)) for shape in distinct]
+    return [collapsed[number] for number in numbers.tolist()]
+
+
+_VIEWS: dict[str, Callable[[Sequence[str]], list[str]]] = {
+    "word": lambda words: [word.lower() for word in words],
+    "shape": short_shapes,
+    "suffix": lambda words: [word[-3:].lower() for word in words],
+}
+
+
+def view(batch: Batch, name: str, offset: int = 0) -> tuple[list[str], Integers]:
+    """The values of a view (word, shape, suffix or pos), and that of each token's neighbour."""
+    if (view, name) not in batch.shared:
+        if name in _VIEWS:
+            values, numbers = numbered(_VIEWS[name](batch.words))
+            batch.shared[view, name] = [*values, EDGE], numbers[batch.word_ids]
+        else:
+            tags, numbers = batch.column(name)
+            batch.shared[view, name] = [*map(str, tags), EDGE], numbers
+    values, numbers = batch.shared[view, name]
+    return values, np.append(numbers, len(values) - 1)[batch.neighbours(offset)]
+
+
+def parse_views(written: str) -> list[tuple[str, int]]:
+    """The views and offsets in a text such as "shape[-1] word[0]"."""
+    if not (written.split() and all(map(_PART.fullmatch, written.split()))):
+        raise NerbenchError(
+            f'"{written}" must list word, shape, suffix or pos with offsets: "shape[-1] word[0]".'
+        )
+    return [(name, int(offset)) for name, offset in _PART.findall(written)]
+
+
+def combined(
+    heading: str, views: Sequence[tuple[Sequence[str], Integers]]
+) -> tuple[Integers, list[str]]:
+    """Each row's number among the combinations of values that occur, and their names."""
+    numbers, names = np.zeros(1, dtype=np.int64), [heading]
+    for values, chosen in views:
+        pairs, numbers = np.unique(numbers * len(values) + chosen, return_inverse=True)
+        heads, tails = (part.tolist() for part in np.divmod(pairs, max(len(values), 1)))
+        names = [f"{names[head]} {values[tail]}" for head, tail in zip(heads, tails, strict=True)]
+    return numbers, names
+
+
+def capitalised(batch: Batch) -> Flags:
+    """Which tokens start with a capital."""
+    return np.array([word[:1].isupper() for word in batch.words], dtype=np.bool_)[batch.word_ids]
+
+
+@dataclass(frozen=True)
+class ViewsFeature(TokenFeature):
+    """A feature of some combinations of views, each written like "shape[-1] word[0]"."""
+
+    of: Sequence[str]
+
+    def __post_init__(self) -> None:
+        for written in self.of:
+            parse_views(written)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The POS column, if a view is of that."""
+        return ("pos",) if any("pos[" in written for written in self.of) else ()
