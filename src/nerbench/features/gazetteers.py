@@ -67,7 +67,7 @@ class GazetteerMatch(TokenFeature):
 
 
 class LinkProbability(WordFeature):
-    """Equation 1: of the Wikipedia pages with the word, the share that link it to an entity."""
+    """Equation 1: of the Wikipedia pages with the word, the share that link it."""
 
     needs = "kb"
     category = "kb"
