@@ -12,6 +12,7 @@ from nerbench.corpus.loading import load_corpus
 from nerbench.evaluation.scores import score
 from nerbench.models.affix_lstm import AffixLstm
 from nerbench.models.protocol import FitOptions
+from nerbench.resources.vectors import open_vectors
 
 VECTORS = ("conll-glove-100",)
 OPTIONS = FitOptions(vectors=VECTORS)
@@ -20,12 +21,13 @@ EPOCHS = 5
 
 
 def _paper(epochs: int) -> AffixLstm:
-    """The paper's settings, with the imports and the compiling already paid for."""
+    """The paper's settings, with imports, compiling and the indexing of vectors paid for."""
     keys = read_config("model", "affix_lstm_paper")
     del keys["_target_"]
     keys |= {"default_encoding": Encoding(keys["default_encoding"]), "max_epochs": epochs}
-    model, few = AffixLstm(**keys, device="cpu"), load_corpus("conll2003").train[:1]
-    model.fit(few, few, OPTIONS)
+    model = AffixLstm(**keys, device="cpu")
+    model.warm_up()
+    open_vectors(VECTORS)
     return model
 
 

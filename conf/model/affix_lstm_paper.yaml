@@ -18,10 +18,12 @@ dropout: 0.45
 output_dropout: 0.45
 recurrent_dropout: 0.0
 word_dropout: 0.0
+word_masking: 0.0
 
 optimizer: sgd
 learning_rate: 0.15
 learning_rate_decay: 0.99
+weight_decay: 0.0
 gradient_clip: 5.0
 batch_size: 100
 min_batches: 1

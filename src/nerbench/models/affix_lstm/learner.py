@@ -6,7 +6,7 @@ from copy import deepcopy
 
 import torch
 from pytorch_lightning import LightningModule
-from torch.optim import SGD, Adam, Optimizer, SparseAdam
+from torch.optim import SGD, AdamW, Optimizer, SparseAdam
 
 from nerbench.corpus.documents import Document
 from nerbench.errors import NerbenchError
@@ -43,12 +43,12 @@ class Learner(LightningModule):
 
     def configure_optimizers(self) -> list[Optimizer]:
         """Of the word embeddings, a step touches only those in its batch."""
-        rate = self.settings.learning_rate
-        if self.settings.optimizer == "sgd":
-            return [SGD(self.weights, rate)]
+        rate, decay = self.settings.learning_rate, self.settings.weight_decay
         words = self.network.tables["word"].get_parameter("weight")
         others = [weight for weight in self.weights if weight is not words]
-        return [Adam(others, rate, fused=True), SparseAdam([words], rate)]
+        if self.settings.optimizer == "sgd":
+            return [SGD(others, rate, weight_decay=decay), SGD([words], rate)]
+        return [AdamW(others, rate, weight_decay=decay, fused=True), SparseAdam([words], rate)]
 
     def on_fit_start(self) -> None:
         """Keep the average beside the weights."""

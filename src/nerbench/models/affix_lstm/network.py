@@ -58,17 +58,16 @@ class Network(nn.Module):
 
     def forward(self, text: Text, dropout: Dropout | None = None) -> Tensor:
         """The emission scores, (tokens, labels)."""
-        words = self._represent(text.words)
+        settings, words = self.settings, self._represent(text.words)
         if dropout is None:
             states = self.sentence_lstm(words, text.tokens, text.bounds)
         else:
-            settings, mask = self.settings, None
-            if settings.recurrent_dropout:
-                shape = (2, 4 * settings.hidden_size, settings.hidden_size)
-                mask = dropout.mask(shape, settings.recurrent_dropout, words.device)
-            tokens = words.index_select(0, torch.as_tensor(text.tokens, device=words.device))
-            tokens = dropout(tokens, settings.dropout)
-            states = self.sentence_lstm(tokens, np.arange(len(tokens)), text.bounds, mask)
+            # A word has one mask in a batch, so that it meets the input weights only once.
+            shown = dropout.mask((len(words), 1), settings.word_masking, words.device).sign()
+            words = dropout(words * shown, settings.dropout)
+            shape = (2, 4 * settings.hidden_size, settings.hidden_size)
+            mask = dropout.mask(shape, settings.recurrent_dropout, words.device)
+            states = self.sentence_lstm(words, text.tokens, text.bounds, mask)
             states = dropout(states, settings.output_dropout)
         emissions: Tensor = self.output(states)
         return emissions

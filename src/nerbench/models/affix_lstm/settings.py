@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from nerbench.corpus.documents import Document
+from nerbench.corpus.documents import Document, Mention, Sentence
 from nerbench.corpus.encodings import Encoding
 from nerbench.errors import NerbenchError, unknown_choice
 from nerbench.models.protocol import FitOptions, ResourceKind, Tagger
@@ -19,8 +19,8 @@ _POSITIVE = (
     *("max_epochs", "patience", "batch_size", "min_batches"),
     *("learning_rate", "learning_rate_decay", "gradient_clip"),
 )
-_NOT_NEGATIVE = ("casing_size", "vector_length", "word_dropout", "averaging")
-_SHARES = ("dropout", "output_dropout", "recurrent_dropout")
+_NOT_NEGATIVE = ("casing_size", "vector_length", "word_dropout", "weight_decay", "averaging")
+_SHARES = ("dropout", "output_dropout", "recurrent_dropout", "word_masking")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,26 +45,30 @@ class AffixLstm:
     vector_length: float = 6.0
     hidden_size: int = 128
 
-    dropout: float = 0.5
+    dropout: float = 0.6
     output_dropout: float = 0.5
     #: The share of the sentence LSTM's recurrent weights that a batch leaves out.
-    recurrent_dropout: float = 0.0
+    recurrent_dropout: float = 0.3
     #: A word seen n times loses its embedding with probability word_dropout / (word_dropout + n).
-    word_dropout: float = 1.0
+    word_dropout: float = 10.0
+    #: The share of a batch's words that are hidden altogether, leaving only their context.
+    word_masking: float = 0.05
 
     optimizer: Optimizer = "adam"
-    learning_rate: float = 0.003
+    learning_rate: float = 0.004
     #: What the learning rate is multiplied by after each epoch.
     learning_rate_decay: float = 0.95
+    #: For all weights but the word embeddings.
+    weight_decay: float = 0.03
     gradient_clip: float = 5.0
-    batch_size: int = 32
+    batch_size: int = 48
     #: On little data, batches shrink until an epoch has this many.
     min_batches: int = 25
     #: The tagger is a moving average of the weights over about this many epochs; 0 for none.
-    averaging: float = 2.0
-    max_epochs: int = 25
+    averaging: float = 3.0
+    max_epochs: int = 30
     #: Training stops after this many epochs without a better dev F1.
-    patience: int = 8
+    patience: int = 10
     device: Device = "auto"
 
     def __post_init__(self) -> None:
@@ -85,6 +89,11 @@ class AffixLstm:
     def uses(self) -> frozenset[ResourceKind]:
         """Word vectors alone."""
         return frozenset({"vectors"})
+
+    def warm_up(self) -> None:
+        """Import torch and Lightning and load the kernels, so that a timed `fit` need not."""
+        documents = [Document("", (Sentence(("a", "b"), (Mention(0, 1, "A"),)),))]
+        replace(self, max_epochs=1).fit(documents, documents)
 
     def fit(
         self,

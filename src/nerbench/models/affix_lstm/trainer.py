@@ -49,6 +49,8 @@ def run_epochs(
 def _silence() -> Iterator[None]:
     with warnings.catch_warnings(), ExitStack() as stack:
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        # Recurrent dropout hands cuDNN new weights at each step, as it must.
+        warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
         for name in ("pytorch_lightning", "lightning_fabric"):
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
