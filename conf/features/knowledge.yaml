@@ -12,6 +12,11 @@ word:
   suffix: {min_length: 1, max_length: 4}
   recurrence: {reach: 4}
   sentence_start: {}
+  conjunctions:  # Shapes in a window as sequences, as in Finkel et al., whom the paper follows.
+    of:
+      - shape[-2] shape[-1] shape[0]
+      - shape[-1] shape[0] shape[1]
+      - shape[0] shape[1] shape[2]
 name:
   window: [0]
   name_frequency: {}
@@ -19,8 +24,8 @@ name:
 kb:
   window: [-1, 0, 1]
   link_probability: {}
-  type_probability: {by_case: true}
-  type_position: {by_case: true}
+  type_probability: {smoothing: 1, by_case: true}
+  type_position: {smoothing: 1, by_case: true}
   gazetteer_match: {outermost: true, by_type: true}
 gazetteers:
   window: [0]
