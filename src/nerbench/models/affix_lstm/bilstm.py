@@ -4,6 +4,7 @@ On the CPU each row of the table is multiplied by the input weights once, howeve
 sequences use it, and the gradient is written by hand. Other devices run torch's own LSTM.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -79,8 +80,7 @@ class BiLstm(nn.Module):
     ) -> Tensor:
         """The way for the CPU."""
         job = _Job(rows, packing, self.frozen, torch.is_grad_enabled())
-        states: Tensor = _Kernels.apply(job, table, *weights.values())
-        return states
+        return _run_kernels(job, table, *weights.values())
 
     def with_torch(
         self, table: Tensor, rows: Integers, packing: Packing, weights: dict[str, Tensor]
@@ -144,3 +144,6 @@ class _Kernels(torch.autograd.Function):
         d_table = np.zeros_like(table)
         np.add(forwards[0], backwards[0], out=d_table[:, frozen:])
         return None, *map(torch.from_numpy, [d_table, *forwards[1:], *backwards[1:]])
+
+
+_run_kernels: Callable[..., Tensor] = _Kernels.apply

@@ -1,5 +1,6 @@
 """The loss of a linear chain: the negative log-likelihood of the gold labels, summed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,7 @@ def chain_loss(
 ) -> Tensor:
     """The loss among the `allowed` paths. `chain` is as in `Chain`; no sentence may be empty."""
     compute = loss_from_marginals if emissions.is_cpu else loss_on_device
-    loss: Tensor = compute(gold, bounds, allowed, emissions, *chain)
-    return loss
+    return compute(gold, bounds, allowed, emissions, *chain)
 
 
 def _gold_places(gold: Integers, bounds: Integers) -> list[tuple[Integers, ...]]:
@@ -59,7 +59,7 @@ class _FromMarginals(torch.autograd.Function):
         return None, None, None, *(torch.from_numpy(g) * gradient[0] for g in ctx.gradients)
 
 
-loss_from_marginals = _FromMarginals.apply
+loss_from_marginals: Callable[..., Tensor] = _FromMarginals.apply
 
 
 def loss_on_device(

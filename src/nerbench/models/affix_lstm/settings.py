@@ -45,12 +45,12 @@ class AffixLstm:
     vector_length: float = 6.0
     hidden_size: int = 128
 
-    dropout: float = 0.6
+    dropout: float = 0.5
     output_dropout: float = 0.5
     #: The share of the sentence LSTM's recurrent weights that a batch leaves out.
     recurrent_dropout: float = 0.3
     #: A word seen n times loses its embedding with probability word_dropout / (word_dropout + n).
-    word_dropout: float = 10.0
+    word_dropout: float = 2.0
     #: The share of a batch's words that are hidden altogether, leaving only their context.
     word_masking: float = 0.05
 
@@ -66,9 +66,9 @@ class AffixLstm:
     min_batches: int = 25
     #: The tagger is a moving average of the weights over about this many epochs; 0 for none.
     averaging: float = 3.0
-    max_epochs: int = 30
+    max_epochs: int = 25
     #: Training stops after this many epochs without a better dev F1.
-    patience: int = 10
+    patience: int = 8
     device: Device = "auto"
 
     def __post_init__(self) -> None:
