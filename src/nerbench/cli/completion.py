@@ -2,8 +2,7 @@
 
 import os
 from contextlib import suppress
-
-from hydra.plugins.completion_plugin import CompletionPlugin
+from pathlib import Path
 
 from nerbench.cli.main import COMMANDS
 from nerbench.corpus.encodings import Encoding
@@ -52,6 +51,7 @@ def _values(composer: Composer, key: str, start: str) -> list[str]:
         return composer.options(key)
     if key == "encoding":
         return list(Encoding)
+    folder = start[: start.rfind("/") + 1] or "./"
     with suppress(OSError):
-        return CompletionPlugin.complete_files(start if "/" in start else f"./{start}")
+        return [f"{folder}{p.name}{'/' * p.is_dir()}" for p in Path(folder).expanduser().iterdir()]
     return []

@@ -16,7 +16,6 @@ from nerbench.explanation.strongest import strongest
 from nerbench.explanation.tables import decision_record, decision_table, strength_table
 from nerbench.models.protocol import Tagger
 from nerbench.shipping.pipeline import Pipeline, load
-from nerbench.shipping.store import open_model
 
 EPILOG = """\
 examples:
@@ -81,7 +80,7 @@ def _open(parsed: Namespace) -> tuple[Pipeline, Sequence[Document]]:
     from nerbench.experiment.results import find_run
 
     run = find_run(parsed.model)
-    stored = open_model(run.model_folder(), [path.parent for path in run.resources().values()])
+    stored = run.stored_model()
     return Pipeline(stored.load(), stored.about), run.gold() if parsed.sentence is not None else ()
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nerbench.shipping.export import check_destination, export_model
-from nerbench.shipping.store import CARD, open_model
+from nerbench.shipping.store import CARD
 
 EPILOG = """\
 examples:
@@ -49,7 +49,7 @@ def main(arguments: list[str]) -> int:
     from nerbench.experiment.results import find_run
 
     run = find_run(parsed.run)
-    stored = open_model(run.model_folder(), [path.parent for path in run.resources().values()])
+    stored = run.stored_model()
     tagger = stored.load()
     about = replace(stored.about, provenance={"run": run.id, **stored.about.provenance})
     if parsed.folder:

@@ -146,7 +146,8 @@ def decode(positions: Integers, types: Integers, bounds: Integers) -> Spans:
 def repaired(spans: Spans, positions: Integers, bounds: Integers, encoding: Encoding) -> Flags:
     """Which decoded spans were not written as `encoding` writes them."""
     wrong = np.cumulative_sum(encode(spans, bounds, encoding)[0] != positions, include_initial=True)
-    return np.greater(wrong[spans.ends], wrong[spans.starts])
+    flags: Flags = wrong[spans.ends] > wrong[spans.starts]
+    return flags
 
 
 class Constraints(NamedTuple):

@@ -101,6 +101,7 @@ class Likelihood:
         """The loss. The gradient is left as the sum of the rows of `gradients`, one a thread."""
         weights = self.support.over(vector)
 
+        @np.errstate(over="ignore", invalid="ignore")  # The line search rejects such a step.
         def evaluate(member: int) -> float:
             gradients[member] = 0
             gradient = self.support.over(gradients[member])

@@ -22,6 +22,7 @@ from nerbench.experiment.artifacts import SHARED
 from nerbench.experiment.keys import Setting, from_text, safe_name
 from nerbench.experiment.predictions import load_mentions, tagged_with
 from nerbench.experiment.store import Store, mlflow, store_errors
+from nerbench.shipping.store import StoredModel, open_model
 
 Split = Literal["test", "dev"]
 
@@ -126,6 +127,10 @@ class Run:
         """The store's copy of each folder that the model reads."""
         names = self.about["resources"]
         return {role: self._fetch(f"{SHARED}/{Path(name).name}") for role, name in names.items()}
+
+    def stored_model(self) -> StoredModel:
+        """The saved model, checked and with its resources found."""
+        return open_model(self.model_folder(), [path.parent for path in self.resources().values()])
 
     def _scored(self, split: Split) -> str:
         if digest := self.test_data if split == "test" else self.dev_data:

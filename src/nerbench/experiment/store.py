@@ -168,5 +168,6 @@ def _create_experiment(client: mlflow.MlflowClient, name: str, database: Path | 
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another process was quicker.
             raise
-    experiment: Experiment = client.get_experiment_by_name(name)
+    experiment = client.get_experiment_by_name(name)
+    assert experiment is not None
     return experiment

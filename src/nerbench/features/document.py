@@ -102,4 +102,5 @@ class DocumentVector(TokenFeature):
         shape = len(batch.context_bounds) - 1, len(batch.words)
         sums = csr_array((weights, (batch.context_ids, batch.word_ids)), shape) @ table.matrix[rows]
         topics = sums * self.scale / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
-        return Attributes([], [], [], dense=topics[batch.context_ids] * capitalised(batch)[:, None])
+        dense, none = topics[batch.context_ids] * capitalised(batch)[:, None], np.zeros(0, np.int64)
+        return Attributes(none, none, [], dense=dense)

@@ -1,6 +1,5 @@
 """Finding and opening the files that resources come in, compressed or not."""
 
-import bz2
 import gzip
 import lzma
 import zipfile
@@ -9,16 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from nerbench.corpus.formats.sources import OPENERS
 from nerbench.errors import InputError, unknown_choice
 from nerbench.storage import content_key, data_folder, digest
 
 MAX_LINE_BYTES = 2**20
 #: Four times the largest fastText or GloVe file.
 MAX_UNPACKED_BYTES = 24 * 2**30
-
-_DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def locate(spec: str, kind: str, other_names: Iterable[str]) -> Path:
@@ -59,7 +57,7 @@ def unpacked(path: Path) -> Iterator[tuple[IO[bytes], str]]:
                 archive = stack.enter_context(zipfile.ZipFile(outer))
                 name = _member(archive, outer, path)
                 yield stack.enter_context(archive.open(name)), name
-            elif decompress := _DECOMPRESSORS.get(path.suffix.lower()):
+            elif decompress := OPENERS.get(path.suffix.lower()):
                 yield stack.enter_context(decompress(path)), path.stem
             else:
                 yield stack.enter_context(path.open("rb")), path.name

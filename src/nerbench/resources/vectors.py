@@ -98,9 +98,9 @@ def _write_table(source: Path, folder: Path) -> None:
     count = dimension = 0
     with (folder / "vectors.f32").open("wb") as file:
         for words, vectors, shared in read_vectors(source):
-            finite = np.isfinite(vectors).all(axis=1).tolist()
+            broken = set(np.nonzero(~np.isfinite(vectors))[0].tolist())
             for word, row in zip(words, shared or range(len(words)), strict=True):
-                if not finite[row]:
+                if row in broken:
                     raise InputError(source, f'the vector of "{word}" is not finite.')
                 rows.setdefault(word, count + row)  # Files list the commonest form first.
             file.write(vectors.astype("<f4").tobytes())
