@@ -39,7 +39,7 @@ def cells(row: Row) -> list[str]:
     ratio = target = ""
     if row.peer:
         speedup = row.peer.seconds / row.ours.seconds
-        ratio = f"{speedup:,.1f}x"
+        ratio = f"{speedup:,.{1 if speedup > 2 else 2}f}x"
         if row.target:
             target = f"{row.target:g}x, {'met' if speedup >= row.target else 'missed'}"
     return [row.job, describe(row.ours), row.peer_name, describe(row.peer), ratio, target, row.note]

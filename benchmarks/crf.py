@@ -156,4 +156,4 @@ def start_up(folder: Path) -> Iterator[Row]:
     yield Row("Feature CRF, later runs", isolated(_first_fit, folder))
 
 
-BENCHMARKS = [plain, wide, algorithms, scaling, start_up]
+BENCHMARKS = [plain, vectors, wide, algorithms, scaling, start_up]

@@ -14,15 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Measure, Row, command, isolated, timed
-from nerbench.corpus.documents import sentence_bounds, sentences_of
+from benchmarks.harness import Measure, Row, command
+from benchmarks.knowledge_crf import beside_builtin
+from nerbench.corpus.documents import sentences_of
 from nerbench.corpus.loading import load_corpus
-from nerbench.knowledge.linker import Linker
-from nerbench.knowledge.matching import find_matches
 from nerbench.knowledge.readers.dumps import Block
 from nerbench.knowledge.readers.wikidata import parse_wikidata
 from nerbench.knowledge.readers.wikipedia import parse_wikipedia
-from nerbench.knowledge.sources import open_knowledge
 from nerbench.knowledge.type_mapping import read_mapping
 from nerbench.storage import data_folder
 
@@ -60,25 +58,8 @@ def write_entities(folder: Path, names: int) -> None:
             file.write(lines if file.tell() else f"id,name,type,aliases,links\n{lines}")
 
 
-def _look_up(kb_spec: str) -> Measure:
-    """All that the knowledge features ask of a base, for the CoNLL-2003 test split."""
-    kb, documents = open_knowledge(kb_spec), load_corpus("conll2003").test
-    sentences = sentences_of(documents)
-    tokens = [token for sentence in sentences for token in sentence.tokens]
-
-    def job() -> None:
-        find_matches(kb, tokens, sentence_bounds(sentences))
-        kb.word_statistics(list(set(tokens)))
-        linker = Linker(kb)
-        for document in documents:
-            found = [(s.tokens[a:b], kind) for s in document.sentences for a, b, kind in s.mentions]
-            linker.gazetteer(linker.link(found))
-
-    return Measure(timed(job, 3)[0])
-
-
 def scale(folder: Path) -> Iterator[Row]:
-    """Build bases of three sizes with the command, and look a corpus up in each."""
+    """Build bases of three sizes with the command, and tag a corpus with each."""
     for names in SIZES:
         out = Path(os.environ.get("NERBENCH_KEEP_KB", folder), f"kb{names / 1e6:g}m")
         write_entities(folder / str(names), names)
@@ -86,8 +67,7 @@ def scale(folder: Path) -> Iterator[Row]:
         size = sum(file.stat().st_size for file in out.iterdir()) / 1e6
         note = f"{1e6 * cost.seconds / names:.1f} µs a name; {size:,.0f} MB on disk"
         yield Row(f"Building a base of {names:,} names", cost, note=note)
-        ours, builtin = isolated(_look_up, str(out)), isolated(_look_up, "builtin")
-        yield Row(f"Look-ups and links with {names:,} names", ours, builtin, "kb=builtin")
+        yield beside_builtin(out)
 
 
 def dumps(folder: Path) -> Iterator[Row]:
