@@ -54,7 +54,7 @@ class Learner(LightningModule):
         """Keep the average beside the weights."""
         self.tagger.network.to(self.device)
 
-    def transfer_batch_to_device(self, batch: Batch, *_: object) -> Batch:  # type: ignore[override]
+    def transfer_batch_to_device(self, batch: Batch, *_: object) -> Batch:
         """A batch is indices, which the network moves as it needs them."""
         return batch
 

@@ -1,7 +1,7 @@
 """The sizes of the network and the recipe that trains it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -21,6 +21,12 @@ _POSITIVE = (
 )
 _NOT_NEGATIVE = ("casing_size", "vector_length", "word_dropout", "weight_decay", "averaging")
 _SHARES = ("dropout", "output_dropout", "recurrent_dropout", "word_masking")
+_RANGES: tuple[tuple[Sequence[str], Callable[[float], bool], str], ...] = (
+    (_POSITIVE, lambda value: 0 < value < math.inf, "above 0"),
+    (_NOT_NEGATIVE, lambda value: 0 <= value < math.inf, "0 or more"),
+    (_SHARES, lambda value: 0 <= value < 1, "at least 0 and below 1"),
+    (("learning_rate_decay",), lambda value: value <= 1, "at most 1"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,12 +78,7 @@ class AffixLstm:
     device: Device = "auto"
 
     def __post_init__(self) -> None:
-        for names, allows, wanted in (
-            (_POSITIVE, lambda value: 0 < value < math.inf, "above 0"),
-            (_NOT_NEGATIVE, lambda value: 0 <= value < math.inf, "0 or more"),
-            (_SHARES, lambda value: 0 <= value < 1, "at least 0 and below 1"),
-            (("learning_rate_decay",), lambda value: value <= 1, "at most 1"),
-        ):
+        for names, allows, wanted in _RANGES:
             for name in names:
                 if not allows(value := getattr(self, name)):
                     raise NerbenchError(f"model.{name} is {value}.\nIt must be {wanted}.")

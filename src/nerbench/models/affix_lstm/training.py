@@ -50,5 +50,5 @@ def _report_coverage(vocabulary: Vocabulary, text: Text, monitor: Monitor) -> No
         monitor.measure(f"affixes/{table}es", len(vocabulary.keys[table]))
         monitor.measure(f"coverage/{table}es", float(kept.mean()))
     if vocabulary.vectors.tables:
-        found = text.words.vectors.any(axis=1)[text.tokens]
+        found = np.take(text.words.vectors.any(axis=1), text.tokens)
         monitor.measure("coverage/vectors", float(found.mean()))
