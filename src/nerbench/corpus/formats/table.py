@@ -14,7 +14,7 @@ from nerbench.corpus.limits import MAX_LINE
 from nerbench.errors import InputError
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "
-_BLOCK_ROWS = 2**13
+_BLOCK_ROWS, _KEY_BYTES = 2**13, 8
 
 
 @dataclass(frozen=True)
@@ -90,17 +90,32 @@ class Table:
 
     def column(self, index: int) -> list[str]:
         """The cell of each row at `index`, from 0; empty where the row is too short."""
-        distinct: dict[str, str] = {}  # Equal cells share a string, which saves most of the memory.
-        column: list[str] = []
-        for start in range(0, len(self), _BLOCK_ROWS):
-            cells = self[start : start + _BLOCK_ROWS]._cut(index)
-            column += map(distinct.setdefault, cells, cells)
-        return column
-
-    def _cut(self, index: int) -> list[str]:
         cells = self.first + np.minimum(index, self.widths - 1)
         starts = self.starts[cells]
-        sizes = (self.ends[cells] - starts) * (index < self.widths) + 1
+        sizes = (self.ends[cells] - starts) * (index < self.widths)
+        column = np.empty(len(self), dtype=object)  # Equal cells share a string, to save memory.
+        short = (sizes < _KEY_BYTES) & (starts + _KEY_BYTES <= len(self.data))
+        if short.any():
+            column[short] = self._short_cells(starts[short], sizes[short])
+        distinct: dict[str, str] = {}
+        others = np.flatnonzero(~short)
+        for rows in np.array_split(others, len(others) // _BLOCK_ROWS + 1):
+            texts = self._cut(starts[rows], sizes[rows] + 1)
+            column[rows] = list(map(distinct.setdefault, texts, texts))
+        found: list[str] = column.tolist()
+        return found
+
+    def _short_cells(self, starts: Integers, sizes: Integers) -> NDArray[np.object_]:
+        """Each distinct cell is decoded once, from an integer padded with a byte not in UTF-8."""
+        windows = np.ndarray(len(self.data) - _KEY_BYTES + 1, "<i8", self.data, strides=(1,))
+        keys, numbers = np.unique(windows[starts] | -1 << 8 * sizes, return_inverse=True)
+        padded = keys.astype("<i8").view(np.uint8).reshape(-1, _KEY_BYTES)
+        padded[:, -1] = _NEWLINE
+        texts = padded[padded != 0xFF].tobytes().decode().split("\n")
+        return np.array(texts, dtype=object)[numbers]
+
+    def _cut(self, starts: Integers, sizes: Integers) -> list[str]:
+        """Cells of any length. `sizes` counts the separator after each."""
         stops = np.cumsum(sizes)
         picks = np.repeat(starts - stops + sizes, sizes)
         picks += np.arange(len(picks))
