@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -13,14 +14,6 @@ from nerbench.corpus.documents import sentences_of
 
 #: The bins of the expected calibration error.
 BINS = 10
-SYSTEMS = {
-    "feature_crf": nerbench.FitOptions(),
-    "knowledge_crf": nerbench.FitOptions(kb=("english",)),
-    "knowledge_crf_plus": nerbench.FitOptions(
-        kb=("english",), vectors=("conll-spacy-300", "conll-glove-100"), clusters=("brown-en",)
-    ),
-    "affix_lstm": nerbench.FitOptions(vectors=("conll-glove-100",)),
-}
 
 
 def _write_text(path: Path, megabytes: int) -> None:
@@ -53,20 +46,22 @@ def memory(folder: Path) -> Iterator[Row]:
             yield Row(f"tag, {size} as one document", command(tag))
 
 
-def calibration(folder: Path) -> Iterator[Row]:
-    """The share of mentions on CoNLL-2003 dev that is right, beside their mean confidence."""
-    corpus = nerbench.load_corpus("conll2003")
-    for system, options in SYSTEMS.items():
-        pipeline = nerbench.fit(nerbench.preset(system), corpus.train, corpus.dev, options)
-        seconds, predicted = timed(lambda p=pipeline: p.predict(corpus.dev, confidence=True))
-        pairs = zip(sentences_of(corpus.dev), sentences_of(predicted), strict=True)
+def calibration(_: Path) -> Iterator[Row]:
+    """The share of dev mentions that is right, beside their confidence, for some logged runs.
+
+    They are those of seed 0 on all of CoNLL-2003 in the store at MLFLOW_TRACKING_URI.
+    """
+    for run in nerbench.load_runs("data=conll2003", "fraction=1", "seed=0", "save_model=true"):
+        pipeline, dev = nerbench.Pipeline(run.stored_model().load()), run.gold("dev")
+        seconds, predicted = timed(partial(pipeline.predict, dev, confidence=True))
+        pairs = zip(sentences_of(dev), sentences_of(predicted), strict=True)
         rows = [
             (confidence, mention in gold.mentions)
             for gold, tagged in pairs
             for mention, confidence in zip(tagged.mentions, tagged.confidences, strict=True)
         ]
-        measure = Measure(seconds, nerbench.score(corpus.dev, predicted).f1)
-        yield Row(f"Calibration of {system}", measure, note=_reliability(*np.array(rows).T))
+        measure = Measure(seconds, nerbench.score(dev, predicted).f1)
+        yield Row(f"Calibration of {run.name}", measure, note=_reliability(*np.array(rows).T))
 
 
 def _reliability(confidences: np.ndarray, right: np.ndarray) -> str:
@@ -80,5 +75,5 @@ def _reliability(confidences: np.ndarray, right: np.ndarray) -> str:
     return "; ".join(parts)
 
 
-#: `calibration` trains four systems in full, and so is run by name.
+#: `calibration` reads logged runs, and so is run by name.
 BENCHMARKS = [memory]
