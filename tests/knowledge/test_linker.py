@@ -71,13 +71,6 @@ def test_the_document_gazetteer_says_where_each_word_came_from(linker):
     }
 
 
-def test_neighbours_join_the_gazetteer_only_when_asked(linker):
-    links = linked(linker, ("Paris", "LOC"))
-    assert linker.gazetteer(links).lookup("France") == []
-    (word,) = linker.gazetteer(links, neighbours=True).lookup("France")
-    assert word.neighbour
-
-
 def test_a_document_may_have_no_mentions(linker):
     assert linker.gazetteer(linker.link([])).lookup("Paris") == []
 

@@ -40,14 +40,13 @@ class Link(NamedTuple):
 
 
 class AliasWord(NamedTuple):
-    """A word of a name of `entity`, which `mentions` were linked to, or to a `neighbour` of."""
+    """A word of a name of `entity`, which `mentions` were linked to."""
 
     type: str
     position: str
     entity: Entity
     mentions: tuple[int, ...]
     exact: bool
-    neighbour: bool
 
 
 class _Candidate(NamedTuple):
@@ -64,7 +63,7 @@ _Words = dict[str, dict[str, set[str]]]
 class DocumentGazetteer:
     """The words of all names of a document's entities."""
 
-    def __init__(self, entries: Sequence[tuple[Entity, _Words, tuple[int, ...], bool]]) -> None:
+    def __init__(self, entries: Sequence[tuple[Entity, _Words, tuple[int, ...]]]) -> None:
         self._entries = defaultdict(list)
         for entry in entries:
             for word in entry[1]:
@@ -74,8 +73,8 @@ class DocumentGazetteer:
         """Where `token` stands in those names, in any case."""
         form, folded = _token_form(token)
         return [
-            AliasWord(entity.type, position, entity, mentions, form in spellings, neighbour)
-            for entity, words, mentions, neighbour in self._entries.get(folded, ())
+            AliasWord(entity.type, position, entity, mentions, form in spellings)
+            for entity, words, mentions in self._entries.get(folded, ())
             for position, spellings in words[folded].items()
         ]
 
@@ -85,6 +84,7 @@ class Linker:
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
+        self._families = [family(gazetteer.type or "") for gazetteer in kb.gazetteers]
         self._entity = lru_cache(CACHE_SIZE)(kb.entity)
         self._candidates = lru_cache(CACHE_SIZE)(self._find_candidates)
         self._words = lru_cache(CACHE_SIZE)(self._find_words)
@@ -112,23 +112,14 @@ class Linker:
                 links[phrase, kind] = Link(self._entity(best.number), best.agrees)
         return [links.get(name) for name in named]
 
-    def gazetteer(
-        self, links: Sequence[Link | None], *, neighbours: bool = False
-    ) -> DocumentGazetteer:
-        """The gazetteer of the linked entities and, if asked, of those that they link to."""
-        sources: dict[tuple[int, bool], list[int]] = defaultdict(list)
-        linked = {link.entity.number for link in links if link}
+    def gazetteer(self, links: Sequence[Link | None]) -> DocumentGazetteer:
+        """The gazetteer of the linked entities."""
+        sources: dict[int, list[int]] = defaultdict(list)
         for mention, link in enumerate(links):
             if link:
-                sources[link.entity.number, False].append(mention)
-                for number in link.entity.links if neighbours else ():
-                    if number not in linked:
-                        sources[number, True].append(mention)
+                sources[link.entity.number].append(mention)
         return DocumentGazetteer(
-            [
-                (self._entity(number), self._words(number), tuple(mentions), neighbour)
-                for (number, neighbour), mentions in sources.items()
-            ]
+            [(self._entity(n), self._words(n), tuple(mentions)) for n, mentions in sources.items()]
         )
 
     def _find_candidates(self, phrase: str, kind: str) -> list[_Candidate]:
@@ -136,12 +127,16 @@ class Linker:
         if name < 0:
             return []
         numbers, priors, cases = self._kb.candidates[name]
-        agrees = [family(self._kb.type_of(number)) == kind for number in numbers]
+        agrees = [self._families[g] == kind for g in self._kb.owner_gazetteer[numbers].tolist()]
         beliefs = priors * np.where(agrees, 1, DISAGREEMENT)
         if len(phrase) < FOLDED_LENGTH:
             beliefs *= np.where(cases == case_marks([phrase]), 1, DISAGREEMENT)
         rows = zip(numbers.tolist(), (beliefs / beliefs.sum()).tolist(), agrees, strict=True)
-        return [_Candidate(*row, tuple(self._kb.links[row[0]][0].tolist())) for row in rows]
+        bounds, targets = self._kb.links.bounds.data, self._kb.links.columns[0].data
+        return [
+            _Candidate(n, belief, agree, tuple(targets[bounds[n] : bounds[n + 1]]))
+            for n, belief, agree in rows
+        ]
 
     def _find_words(self, number: int) -> _Words:
         entity = self._entity(number)
