@@ -46,6 +46,18 @@ def memory(folder: Path) -> Iterator[Row]:
             yield Row(f"tag, {size} as one document", command(tag))
 
 
+def api(folder: Path) -> Iterator[Row]:
+    """Raw sentences through the Python API: each in a call of its own, and all in one."""
+    corpus = nerbench.load_corpus("sample")
+    texts = [" ".join(sentence.tokens) for sentence in sentences_of(corpus.test)]
+    for name in ("feature_crf", "knowledge_crf_plus", "affix_lstm"):
+        pipeline = nerbench.fit(nerbench.preset(name), corpus.train[:20])
+        singly, _ = timed(lambda p=pipeline: list(map(p.tag, texts)), repeats=2)
+        together, _ = timed(lambda p=pipeline: list(p.tag_all(texts)), repeats=2)
+        note = f"{1000 * together / len(texts):.2f} ms through tag_all"
+        yield Row(f"{name}: tag, one sentence", Measure(singly / len(texts)), note=note)
+
+
 def calibration(_: Path) -> Iterator[Row]:
     """The share of dev mentions that is right, beside their confidence, for some logged runs.
 
@@ -76,4 +88,4 @@ def _reliability(confidences: np.ndarray, right: np.ndarray) -> str:
 
 
 #: `calibration` reads logged runs, and so is run by name.
-BENCHMARKS = [memory]
+BENCHMARKS = [memory, api]
