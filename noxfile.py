@@ -39,7 +39,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests, the notebooks and the manual's commands. Arguments after -- go to pytest."""
-    module(session, "pytest", *(session.posargs or ["--numprocesses=auto", "--dist=loadfile"]))
+    module(session, "pytest", *(session.posargs or ["--numprocesses=auto", "--dist=worksteal"]))
 
 
 @nox.session(venv_backend="venv")
