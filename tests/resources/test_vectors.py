@@ -64,6 +64,7 @@ def test_every_way_of_saving_gives_the_same_vectors(tmp_path, name, content):
         ("a.vec", b"cat 1 2\ndog 1 2 3\n", "line 2: the row has 3 values"),
         ("a.vec", b"cat 1 2\ndog 1,5 2\n", 'line 2: the value "1,5"'),
         ("a.vec", b"cat 1 2\ndog nan 2\n", '"dog" is not finite'),
+        ("a.vec", b"cat 1 2\rdog 1 2\r", "carriage return"),
         ("a.vec", b"", "no vectors"),
         ("a.vec", b"x" * files.MAX_LINE_BYTES, "longer than the limit"),
         ("a.bin", BINARY[:-1], "word 2 of 2"),

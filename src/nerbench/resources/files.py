@@ -83,6 +83,9 @@ def text_lines(path: Path, file: IO[bytes]) -> Iterator[tuple[int, str]]:
         size += len(raw)
         if size > MAX_UNPACKED_BYTES:
             raise _too_large(path)
+        if number == 1 and b"\r" in raw.strip():
+            remedy = "Save the file with Unix or Windows line endings."
+            raise InputError(path, "its lines end in a lone carriage return.", remedy=remedy)
         if len(raw) == MAX_LINE_BYTES:
             cause = f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes."
             raise InputError(path, cause, line=number)
