@@ -62,12 +62,3 @@ def file_server(tmp_path_factory):
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield SimpleNamespace(folder=folder, url=f"http://127.0.0.1:{server.server_port}")
         server.shutdown()
-
-
-@pytest.fixture(autouse=True)
-def own_signal_handlers():
-    """Commands handle SIGTERM until their process ends, and tests call them in this one."""
-    handler = signal.getsignal(signal.SIGTERM)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    yield
-    signal.signal(signal.SIGTERM, handler)

@@ -2,10 +2,10 @@
 
 import argparse
 import os
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nerbench.cli.signals import sigterm_as_interrupt
 from nerbench.errors import InputError, NerbenchError
 
 if TYPE_CHECKING:
@@ -80,17 +80,15 @@ def _build(options: argparse.Namespace) -> "KnowledgeBase":
     out, language = options.out.resolve(), language_code(options.language)
     _check_replaceable(out)
     mapping, jobs = read_mapping(options.types or DEFAULT_MAPPING), options.jobs or os.cpu_count()
-    former_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # So we tidy up.
-    try:
-        with Progress(console=Console(stderr=True)) as progress, atomic_path(out) as draft:
-            readers = [part.reader for part in parts_of(options.sources, language, options.charset)]
-            readers += [
-                dump_reader(*dump, language, mapping, jobs or 1, progress) for dump in dumps
-            ]
-            draft.mkdir()
-            build(draft, readers, language, progress.console.print)
-    finally:
-        signal.signal(signal.SIGTERM, former_handler)
+    with (
+        sigterm_as_interrupt(),
+        Progress(console=Console(stderr=True)) as progress,
+        atomic_path(out) as draft,
+    ):
+        readers = [part.reader for part in parts_of(options.sources, language, options.charset)]
+        readers += [dump_reader(*dump, language, mapping, jobs or 1, progress) for dump in dumps]
+        draft.mkdir()
+        build(draft, readers, language, progress.console.print)
     return KnowledgeBase(out)
 
 

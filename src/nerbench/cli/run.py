@@ -1,9 +1,8 @@
 """`nerbench KEY=VALUE ...`: one run or, with -m, a sweep."""
 
 import argparse
-import signal
-from contextlib import suppress
 
+from nerbench.cli.signals import sigterm_as_interrupt
 from nerbench.errors import NerbenchError
 from nerbench.experiment import overrides
 from nerbench.experiment.composition import Composer
@@ -46,9 +45,8 @@ def main(arguments: list[str]) -> int:
         shown = [hydra] if args.cfg == "hydra" else [setup.shown for setup in planned.setups]
         print("---\n".join(map(OmegaConf.to_yaml, shown)), end="")
         return 0
-    with suppress(ValueError):  # Only the main thread may set handlers.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return _sweep(planned, composer, for_hydra) if multirun else _single(planned)
+    with sigterm_as_interrupt():
+        return _sweep(planned, composer, for_hydra) if multirun else _single(planned)
 
 
 def _refuse_several_values(grid: overrides.Grid) -> None:

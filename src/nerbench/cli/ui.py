@@ -3,13 +3,13 @@
 import argparse
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
 import time
 from urllib.parse import quote
 
+from nerbench.cli.signals import sigterm_as_interrupt
 from nerbench.errors import NerbenchError
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
@@ -40,8 +40,7 @@ def main(arguments: list[str]) -> int:
         _print_links(describe(store.uri).rstrip("/"), store.experiment_id, compared)
         return 0
     port = _free_port(args.port)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _server(store.uri, port) as server:
+    with sigterm_as_interrupt(), _server(store.uri, port) as server:
         try:
             while server.poll() is None and not _listening(port):
                 time.sleep(0.2)
