@@ -64,7 +64,9 @@ class Composer:
         for key, _, value in (override.partition("=") for override in overrides):
             if key == "hydra/launcher" and value not in self.options(key):
                 if value.startswith("submitit"):
-                    raise NerbenchError(f"{value} is not installed.\npip install 'nerbench[slurm]'")
+                    raise NerbenchError(
+                        f"{value} is not installed.\npip install hydra-submitit-launcher"
+                    )
                 raise unknown_choice("launcher", value, self.options(key))
             if key.lstrip("+").startswith(("hydra/sweeper", "hydra.sweeper", "hydra.mode")):
                 raise NerbenchError(f"{key} is not supported.\nUse -m, or sweep=FILE.yaml.")
