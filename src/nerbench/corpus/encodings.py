@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerbench.corpus.documents import Mention, Sentence, sentence_bounds
+from nerbench.corpus.ranges import joined_ranges
 from nerbench.errors import unknown_choice
 
 Integers = NDArray[np.int64]
@@ -109,7 +110,7 @@ def encode(spans: Spans, bounds: Integers, encoding: Encoding) -> tuple[Integers
     """Each token's position and type number. Outside a mention the type is 0."""
     starts, ends, span_types = spans
     lengths = ends - starts
-    covered = np.arange(lengths.sum()) + np.repeat(ends - np.cumsum(lengths), lengths)
+    covered = joined_ranges(starts, lengths)
     positions, types = np.zeros((2, bounds[-1]), dtype=np.int64)
     positions[covered] = Position.INSIDE
     types[covered] = np.repeat(span_types, lengths)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerbench.corpus.encodings import Integers
+from nerbench.corpus.ranges import joined_ranges
 from nerbench.crf.simd import Floats
 
 Indices = NDArray[np.int32]
@@ -90,10 +91,7 @@ class Design:
 
     def tokens(self, sentences: Integers) -> Integers:
         """The tokens of the sentences with these numbers, in that order."""
-        lengths = np.diff(self.bounds)[sentences]
-        shifts = self.bounds[sentences + 1] - np.cumsum(lengths)
-        tokens: Integers = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
-        return tokens
+        return joined_ranges(self.bounds[sentences], np.diff(self.bounds)[sentences])
 
     def select(self, sentences: Integers) -> "Design":
         """Some of the sentences. Attributes keep their numbers, so weights suit any selection."""

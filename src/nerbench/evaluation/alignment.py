@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nerbench.corpus.documents import Document, sentences_of
 from nerbench.corpus.encodings import Integers
+from nerbench.corpus.ranges import joined_ranges
 from nerbench.corpus.sampling import Units
 from nerbench.errors import NerbenchError
 from nerbench.evaluation.counts import Counts
@@ -138,5 +139,5 @@ def _nearby(extents: Integers, others: Integers) -> tuple[Integers, Integers]:
     order = np.argsort(others[0], kind="stable")
     first = np.maximum.accumulate(others[1, order]).searchsorted(extents[0], side="right")
     sizes = np.maximum(others[0, order].searchsorted(extents[1]) - first, 0)
-    places = np.arange(sizes.sum()) + np.repeat(first + sizes - np.cumsum(sizes), sizes)
+    places = joined_ranges(first, sizes)
     return np.repeat(np.arange(len(sizes)), sizes), order[places]

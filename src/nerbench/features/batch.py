@@ -38,6 +38,11 @@ class Batch:
         return len(self.word_ids)
 
     @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        """The joined tokens, as text."""
+        return tuple(map(self.words.__getitem__, self.word_ids.tolist()))
+
+    @cached_property
     def context_sentences(self) -> Integers:
         """Context `c`, a document or a block of sentences, is the sentences `[c]:[c + 1]`."""
         sizes = (len(context) for document in self.documents for context in document.contexts())

@@ -21,8 +21,7 @@ CASES = ("", " in other capitals", " but for its case")
 def matches(batch: Batch, kb: KnowledgeBase) -> Matches:
     """The longest match from each start in each gazetteer, found once a batch."""
     if Matches not in batch.shared:
-        tokens = list(map(batch.words.__getitem__, batch.word_ids.tolist()))
-        batch.shared[Matches] = find_matches(kb, tokens, batch.bounds)
+        batch.shared[Matches] = find_matches(kb, batch.tokens, batch.bounds)
     found: Matches = batch.shared[Matches]
     return found
 

@@ -26,9 +26,9 @@ class FirstPass:
     @classmethod
     def attach(cls, batch: Batch, spans: Spans, types: Sequence[str]) -> None:
         """Make the predictions known to the features of the second pass."""
-        tokens = tuple(map(batch.words.__getitem__, batch.word_ids.tolist()))
         names = [
-            tokens[a:b] for a, b in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
+            batch.tokens[a:b]
+            for a, b in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
         ]
         batch.shared[cls] = cls(spans, types, names)
 

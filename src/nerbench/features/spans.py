@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerbench.corpus.encodings import Integers
+from nerbench.corpus.ranges import joined_ranges
 from nerbench.knowledge.names import positions
 
 #: `knowledge.names.POSITIONS`, in words.
@@ -23,5 +24,4 @@ def members(starts: Integers, ends: Integers) -> Members:
     """Every token of every span. Spans may overlap."""
     lengths = ends - starts
     spans = np.repeat(np.arange(len(starts)), lengths)
-    tokens = np.arange(len(spans)) + (ends - np.cumsum(lengths))[spans]
-    return Members(tokens, spans, positions(lengths))
+    return Members(joined_ranges(starts, lengths), spans, positions(lengths))

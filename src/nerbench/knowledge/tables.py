@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nerbench.corpus.ranges import joined_ranges
+
 Array = NDArray[Any]
 
 
@@ -49,7 +51,7 @@ class Groups:
         asked = np.flatnonzero(groups >= 0)
         starts = self.bounds[groups[asked]].astype(np.int64)
         sizes = self.bounds[groups[asked] + 1] - starts
-        rows = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        rows = joined_ranges(starts, sizes)
         return [np.repeat(asked, sizes), *(column[rows] for column in self.columns)]
 
 

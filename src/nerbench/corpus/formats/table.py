@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nerbench.corpus.encodings import Flags, Integers
 from nerbench.corpus.limits import MAX_LINE
+from nerbench.corpus.ranges import joined_ranges
 from nerbench.errors import InputError
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "
@@ -116,11 +117,8 @@ class Table:
 
     def _cut(self, starts: Integers, sizes: Integers) -> list[str]:
         """Cells of any length. `sizes` counts the separator after each."""
-        stops = np.cumsum(sizes)
-        picks = np.repeat(starts - stops + sizes, sizes)
-        picks += np.arange(len(picks))
-        joined = self.data[picks]
-        joined[stops - 1] = _NEWLINE
+        joined = self.data[joined_ranges(starts, sizes)]
+        joined[np.cumsum(sizes) - 1] = _NEWLINE
         return str(joined.data, "utf-8").split("\n")[:-1]
 
     def row(self, index: int) -> list[str]:
