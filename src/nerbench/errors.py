@@ -31,3 +31,9 @@ def unknown_choice(kind: str, name: str, choices: Iterable[str]) -> NerbenchErro
     valid = sorted(choices)
     guess = "".join(f'Did you mean "{close}"? ' for close in get_close_matches(name, valid, n=1))
     return NerbenchError(f'unknown {kind} "{name}".\n{guess}The choices are: {", ".join(valid)}.')
+
+
+def unknown_charset(name: str) -> NerbenchError:
+    """The error for a character set that Python cannot decode text from."""
+    remedy = "Name one that Python knows, such as utf-8, latin-1, cp1252 or utf-16."
+    return NerbenchError(f'unknown charset "{name}".\n{remedy}')

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from platformdirs import user_cache_path
 
@@ -51,6 +51,16 @@ def atomic_path(target: Path) -> Iterator[Path]:
                 shutil.rmtree(leftover)
             else:
                 leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_text(target: str | os.PathLike[str]) -> Iterator[TextIO]:
+    """A file to write UTF-8 with Unix line ends into, which replaces `target` only on success."""
+    with (
+        atomic_path(Path(target)) as draft,
+        draft.open("w", encoding="utf-8", newline="\n") as file,
+    ):
+        yield file
 
 
 def content_key(*parts: object) -> str:

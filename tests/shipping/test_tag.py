@@ -181,5 +181,5 @@ def test_mistakes_get_one_message(nerbench, exported, tmp_path):
     assert "not a nerbench model" in nerbench("tag", tmp_path, status=1)
     assert "pipe text in" in nerbench("tag", exported, "Ada flew to Lima.", status=1)
     assert "--charset" in nerbench("tag", exported, stdin=b"Lima \xe9 ", status=1)
-    assert "unknown character set" in nerbench("tag", exported, "--charset", "hex", status=1)
+    assert "unknown charset" in nerbench("tag", exported, "--charset", "hex", status=1)
     assert "é" in nerbench("tag", exported, "--charset", "cp1252", stdin=b"Lima \xe9")

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from rich.console import Console
 
+from nerbench.archives import on_disk
 from nerbench.cli.options import add_read_options, given_read_options, read_options
 from nerbench.cli.tables import score_table
 from nerbench.corpus.documents import Document
 from nerbench.corpus.formats import read
 from nerbench.corpus.formats.conll import write_conll
 from nerbench.corpus.loading import load_corpus
-from nerbench.corpus.locating import on_disk
 from nerbench.corpus.settings import SPLITS, DataSettings
 from nerbench.errors import InputError
 from nerbench.shipping.pipeline import load

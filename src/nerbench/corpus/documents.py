@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple, Self
 
-import numpy as np
-from numpy.typing import NDArray
+from nerbench.arrays import Integers, bounds_of
 
 #: Sentences in each block that stands in for a document where a corpus marks none.
 BLOCK_SENTENCES = 20
@@ -92,9 +91,9 @@ def sentences_of(documents: Iterable[Document]) -> list[Sentence]:
     return list(chain.from_iterable(document.sentences for document in documents))
 
 
-def sentence_bounds(sentences: Sequence[Sentence]) -> NDArray[np.int64]:
+def sentence_bounds(sentences: Sequence[Sentence]) -> Integers:
     """Offsets into the joined tokens: sentence `i` is `bounds[i]:bounds[i + 1]`."""
-    return np.cumsum([0, *(len(sentence.tokens) for sentence in sentences)], dtype=np.int64)
+    return bounds_of(len(sentence.tokens) for sentence in sentences)
 
 
 def with_sentences(documents: Iterable[Document], sentences: Iterable[Sentence]) -> list[Document]:

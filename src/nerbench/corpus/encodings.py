@@ -12,14 +12,10 @@ from itertools import pairwise, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nerbench.arrays import Flags, Integers, joined_ranges
 from nerbench.corpus.documents import Mention, Sentence, sentence_bounds
-from nerbench.corpus.ranges import joined_ranges
 from nerbench.errors import unknown_choice
-
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 
 class Position(IntEnum):

@@ -1,15 +1,15 @@
 """Labels as files and other tools spell them, read into mentions."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from nerbench.arrays import Integers, bounds_of, numbered
 from nerbench.corpus.documents import Mention
-from nerbench.corpus.encodings import Encoding, Integers, Position, Spans, decode, repaired
+from nerbench.corpus.encodings import Encoding, Position, Spans, decode, repaired
 from nerbench.errors import NerbenchError, unknown_choice
 
 #: What becomes of an invalid label sequence: read as conlleval reads it, or left out.
@@ -81,16 +81,15 @@ def decode_labels(
     """
     if repair not in REPAIR_POLICIES:
         raise unknown_choice("repair policy", repair, REPAIR_POLICIES)
-    numbers = defaultdict[str, int](count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
+    distinct, codes = numbered(labels)
     try:
-        parts = _parse([_named(label, names) for label in numbers])
+        parts = _parse([_named(label, names) for label in distinct])
     except LabelError as error:
         tokens = (int(np.argmax(codes == number)) for number in error.tokens)
         raise LabelError(error.cause, error.remedy, *tokens) from None
-    types = {name: number for number, name in enumerate(dict.fromkeys(n for _, n in parts))}
+    types, type_numbers = numbered(name for _, name in parts)
     positions = np.array([position for position, _ in parts], dtype=np.int64)[codes]
-    spans = decode(positions, np.array([types[n] for _, n in parts], np.int64)[codes], bounds)
+    spans = decode(positions, type_numbers[codes], bounds)
     candidates = [Encoding.parse(encoding)] if encoding else _candidates({p for p, _ in parts})
     flags = {}
     for candidate in candidates:
@@ -99,14 +98,14 @@ def decode_labels(
             break
     best = min(flags, key=lambda candidate: flags[candidate].sum())
     kept = spans.select(~flags[best]) if repair == "discard" else spans
-    return Decoded(kept, list(types), bounds, best, spans.select(flags[best]))
+    return Decoded(kept, types, bounds, best, spans.select(flags[best]))
 
 
 def decode_sentences(
     sentences: Sequence[Sequence[str]], *, encoding: str | None = None, repair: str = "conlleval"
 ) -> Decoded:
     """Decode a list of labels for each sentence, as other tools hold them in memory."""
-    bounds = np.cumsum([0, *map(len, sentences)], dtype=np.int64)
+    bounds = bounds_of(map(len, sentences))
     try:
         labels = list(chain.from_iterable(sentences))
         return decode_labels(labels, bounds, encoding=encoding, repair=repair)

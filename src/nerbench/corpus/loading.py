@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from nerbench.archives import on_disk
 from nerbench.corpus.documents import Document, sentences_of
 from nerbench.corpus.formats import Reading, ReadOptions, read
-from nerbench.corpus.locating import locate, on_disk, splits_of
+from nerbench.corpus.locating import locate, splits_of
 from nerbench.corpus.retyping import retyped, type_table
 from nerbench.corpus.sampling import Units, joined, sample
 from nerbench.corpus.settings import SPLITS, DataSettings

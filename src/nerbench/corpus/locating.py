@@ -4,6 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from nerbench import downloads
+from nerbench.archives import on_disk
 from nerbench.configs import packages
 from nerbench.corpus.settings import SPLITS, DataSettings
 from nerbench.errors import InputError, NerbenchError
@@ -43,11 +44,6 @@ def locate(settings: DataSettings, split: str) -> Path:
     cause = f"the {split} split of {settings.name} is not here. It is called {' or '.join(names)}."
     remedy = "Put it in that folder, or name the folder that holds it with data.folder."
     raise InputError(folder, cause, remedy=f"{settings.obtain or ''}\n{remedy}".strip())
-
-
-def on_disk(path: Path) -> Path:
-    """The archive that a path leads through, or else the path itself."""
-    return next((parent for parent in path.parents if parent.is_file()), path)
 
 
 def _folder(home: str) -> Path:

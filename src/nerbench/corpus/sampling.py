@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
+from nerbench.arrays import Flags, Integers
 from nerbench.corpus.documents import Document
-from nerbench.corpus.encodings import Flags, Integers
 from nerbench.errors import NerbenchError
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Doubles, Integers
 from nerbench.corpus.sampling import Units
 from nerbench.errors import NerbenchError
 
@@ -37,7 +36,7 @@ def balanced_parts(units: Units, shares: Sequence[float], seed: int) -> Integers
     return parts
 
 
-def _holdings(units: Units) -> NDArray[np.float64]:
+def _holdings(units: Units) -> Doubles:
     """Each unit's share of the units, and of each type's mentions and sub-corpus's tokens."""
     columns: dict[Hashable, int] = {}
     cells = [(unit, columns.setdefault("units", 0), 1) for unit in range(len(units))]
@@ -49,5 +48,5 @@ def _holdings(units: Units) -> NDArray[np.float64]:
     rows, numbers, sizes = np.array(cells).T
     counts = np.zeros((len(units), len(columns)))
     np.add.at(counts, (rows, numbers), sizes)
-    shares: NDArray[np.float64] = counts / np.maximum(counts.sum(axis=0), 1)
+    shares: Doubles = counts / np.maximum(counts.sum(axis=0), 1)
     return shares

@@ -9,13 +9,11 @@ Emissions are (tokens, labels), for the joined tokens of many sentences, and sen
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Constraints, Flags, Integers
+from nerbench.arrays import Doubles, Flags, Floats, Integers
+from nerbench.corpus.encodings import Constraints
 from nerbench.crf import recursions
-from nerbench.crf.simd import LANES, Floats, aligned_zeros, padded
-
-Doubles = NDArray[np.float64]
+from nerbench.crf.simd import LANES, aligned_zeros, padded
 
 
 class Chain(NamedTuple):

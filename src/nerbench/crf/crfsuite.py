@@ -16,7 +16,7 @@ import numpy as np
 import pycrfsuite
 from scipy import sparse
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Integers
 from nerbench.crf.design import Block, Design, neighbours
 from nerbench.crf.weights import Weights
 from nerbench.errors import NerbenchError, unknown_choice

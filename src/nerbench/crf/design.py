@@ -10,9 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Integers
-from nerbench.corpus.ranges import joined_ranges
-from nerbench.crf.simd import Floats
+from nerbench.arrays import Floats, Integers, select_runs
 
 Indices = NDArray[np.int32]
 
@@ -91,12 +89,11 @@ class Design:
 
     def tokens(self, sentences: Integers) -> Integers:
         """The tokens of the sentences with these numbers, in that order."""
-        return joined_ranges(self.bounds[sentences], np.diff(self.bounds)[sentences])
+        return select_runs(self.bounds, sentences)[0]
 
     def select(self, sentences: Integers) -> "Design":
         """Some of the sentences. Attributes keep their numbers, so weights suit any selection."""
-        tokens = self.tokens(sentences)
-        bounds = np.cumulative_sum(np.diff(self.bounds)[sentences], include_initial=True)
+        tokens, bounds = select_runs(self.bounds, sentences)
         return Design(bounds, tuple(block.select(tokens) for block in self.blocks))
 
 

@@ -12,11 +12,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Floats, Integers
 from nerbench.crf import products
 from nerbench.crf.chain import ForwardBackward, Packing
 from nerbench.crf.design import Design, neighbours
-from nerbench.crf.simd import LANES, Floats, aligned_zeros, padded
+from nerbench.crf.simd import LANES, aligned_zeros, padded
 from nerbench.crf.tables import Tables
 from nerbench.crf.threads import Team
 from nerbench.crf.weights import Weights

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Integers
 from nerbench.crf.design import Design
 from nerbench.crf.likelihood import Likelihood
 from nerbench.crf.owlqn import Owlqn

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from nerbench.crf.chain import Doubles
+from nerbench.arrays import Doubles, Floats
 from nerbench.crf.owlqn_steps import STRETCH, advance, remember
-from nerbench.crf.simd import Floats, aligned_zeros
+from nerbench.crf.simd import aligned_zeros
 from nerbench.crf.threads import Team
 from nerbench.errors import NerbenchError
 

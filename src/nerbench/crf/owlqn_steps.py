@@ -4,9 +4,9 @@
 last the pseudo-gradient p. Sums are taken in float32 within a stretch, and float64 beyond it.
 """
 
+from nerbench.arrays import Doubles, Floats
 from nerbench.crf import simd
-from nerbench.crf.chain import Doubles
-from nerbench.crf.simd import LANES, Floats, if_positive, kernel, load, maximum, splat, store
+from nerbench.crf.simd import LANES, if_positive, kernel, load, maximum, splat, store
 
 #: Vectors are a whole number of stretches long.
 STRETCH = 512

@@ -7,9 +7,9 @@ and handled by the register; where it has few, one by one.
 
 from numba import uintp  # An unsigned index spares Numba's test for a negative one.
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Floats, Integers
 from nerbench.crf.design import Indices
-from nerbench.crf.simd import LANES, Floats, kernel, load, splat, store
+from nerbench.crf.simd import LANES, kernel, load, splat, store
 
 
 @kernel

@@ -12,11 +12,10 @@ with psi and A the exponentials of emissions and transitions. The marginal is al
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Doubles, Floats, Integers
 from nerbench.crf import simd
-from nerbench.crf.simd import LANES, Floats, kernel, load, load_tile, splat, store, store_tile
+from nerbench.crf.simd import LANES, kernel, load, load_tile, splat, store, store_tile
 
 #: A score further than this below the best is raised to it, which keeps every step in float32.
 FLOOR = -70.0
@@ -35,7 +34,7 @@ def forward_backward(  # noqa: C901 (one pass, so that its intermediates stay in
     notes: Floats,  # (steps, 3, LANES): scratch for the scale, the best score and a sentence's end
     beta: Floats,  # (width, LANES): scratch
     pairs: Floats,  # (labels, width, LANES): gains alpha[t - 1, i] * weight[t, j]
-    log_partitions: NDArray[np.float64],  # (groups, LANES)
+    log_partitions: Doubles,  # (groups, LANES)
     filtered: Floats,  # (tokens, width), or without rows: receives alpha
 ) -> None:
     """Find marginals, expected transitions and log partitions."""

@@ -17,12 +17,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.extending import overload
-from numpy.typing import NDArray
 
+from nerbench.arrays import Floats
 from nerbench.crf.registers import LANES as LANES
 from nerbench.crf.registers import REGISTER, TILE, VECTOR, Place, instruction
-
-Floats = NDArray[np.float32]
 
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from nerbench.arrays import Floats
 from nerbench.crf import products
 from nerbench.crf.design import Design, neighbours
-from nerbench.crf.simd import Floats, aligned_zeros, carve, padded
+from nerbench.crf.simd import aligned_zeros, carve, padded
 from nerbench.crf.weights import Weights
 
 

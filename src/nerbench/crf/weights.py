@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Floats, Integers, bounds_of
 from nerbench.crf.chain import Chain
 from nerbench.crf.design import Block, Design, Indices, neighbours
-from nerbench.crf.simd import Floats, carve, padded
+from nerbench.crf.simd import carve, padded
 
 
 class BlockWeights(NamedTuple):
@@ -84,7 +84,7 @@ class Weights:
         transitions[np.ix_(self.labels, self.labels)] = self.transitions
         return Chain(transitions, first, np.zeros_like(first))
 
-    def fit_blocks(self, shapes: Sequence[tuple[int, int, int]], label_count: int) -> bool:
+    def suit(self, shapes: Sequence[tuple[int, int, int]], label_count: int) -> bool:
         """Whether these are weights for blocks of so many offsets, attributes and dimensions."""
         seen = len(self.labels)
         return (
@@ -138,5 +138,5 @@ def _support(block: Block, bounds: Integers, gold: Integers, labels: int) -> Blo
     dense = np.zeros((block.dense.shape[1], width), dtype=np.float32)
     if dense.size:
         dense[:] = np.abs(block.dense).T @ seen[:, :width].astype(np.float32) > 0
-    starts = np.cumulative_sum(counts, include_initial=True)
-    return BlockWeights(starts, columns.astype(np.int32), np.ones(len(columns), np.float32), dense)
+    ones = np.ones(len(columns), dtype=np.float32)
+    return BlockWeights(bounds_of(counts), columns.astype(np.int32), ones, dense)

@@ -8,9 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from nerbench.arrays import Integers, joined_ranges
 from nerbench.corpus.documents import Document, sentences_of
-from nerbench.corpus.encodings import Integers
-from nerbench.corpus.ranges import joined_ranges
 from nerbench.corpus.sampling import Units
 from nerbench.errors import NerbenchError
 from nerbench.evaluation.counts import Counts

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nerbench.arrays import Doubles
+
 
 @dataclass(frozen=True, slots=True)
 class Counts:
@@ -50,7 +52,7 @@ class Counts:
         return {key: getattr(self, key) for key in keys}
 
 
-def f1_of(counts: NDArray[np.number]) -> NDArray[np.float64]:
+def f1_of(counts: NDArray[np.number]) -> Doubles:
     """F1 of each row of correct, spurious and missed: (..., 3) -> (...)."""
     correct, spurious, missed = np.moveaxis(counts.astype(np.float64), -1, 0)
     return np.asarray(2 * correct / np.maximum(2 * correct + spurious + missed, 1))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Mention, Sentence
-from nerbench.corpus.encodings import Integers
 from nerbench.evaluation.alignment import Alignment, Outcome
 
 #: The kinds of error, in words.

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Document, Mention, sentences_of
-from nerbench.corpus.encodings import Integers
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,11 @@ from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Doubles, Floats, Integers
 from nerbench.errors import NerbenchError
 from nerbench.evaluation.counts import f1_of
 
-Floats = NDArray[np.float64]
 Seed = TypeVar("Seed", bound=Hashable)
 
 #: The least p-value is 1 / (RESAMPLES + 1).
@@ -121,7 +119,7 @@ def _stacked(*groups: Sequence[Integers]) -> Integers:
     return np.stack(runs, axis=1)
 
 
-def _document_noise(counts: Integers, signs: Floats, resamples: int, seed: int) -> Floats:
+def _document_noise(counts: Integers, signs: Doubles, resamples: int, seed: int) -> Doubles:
     """How far a weighted sum of the runs' F1 moves in each bootstrap sample of the units."""
     if len(counts) < 2:  # One sentence says nothing of the next.
         return np.full(resamples, np.inf)
@@ -136,12 +134,12 @@ def _document_noise(counts: Integers, signs: Floats, resamples: int, seed: int) 
     sizes = 1.0 + counts[:, 0, 0] + counts[:, 0, 2]
     effective = max(sizes.sum() ** 2 / (sizes @ sizes), 2)
     spread = np.random.default_rng([seed, 3]).chisquare(effective - 1, resamples)
-    noise: Floats = moved @ signs * np.sqrt(effective / spread)
+    noise: Doubles = moved @ signs * np.sqrt(effective / spread)
     return noise
 
 
 @lru_cache(maxsize=2)
-def _bootstrap(units: int, resamples: int, seed: int) -> NDArray[np.float32]:
+def _bootstrap(units: int, resamples: int, seed: int) -> Floats:
     """How often each sample draws each unit: (resamples, units)."""
     random = np.random.default_rng([seed, 0])
     draws = np.empty((resamples, units), dtype=np.float32)
@@ -150,11 +148,11 @@ def _bootstrap(units: int, resamples: int, seed: int) -> NDArray[np.float32]:
     return draws
 
 
-def _seed_noise(scores: Floats, resamples: int, random: np.random.Generator) -> Floats:
+def _seed_noise(scores: Doubles, resamples: int, random: np.random.Generator) -> Doubles:
     """How far the mean of these scores may lie from the mean over all seeds."""
     error = float(scores.std(ddof=1) / np.sqrt(len(scores)))
     return error * random.standard_t(len(scores) - 1, resamples)
 
 
-def _margin(noise: Floats, level: float) -> float:
+def _margin(noise: Doubles, level: float) -> float:
     return float(np.quantile(np.abs(noise), level, method="higher"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from nerbench.corpus.documents import Document
 from nerbench.corpus.formats.jsonl import write_jsonl
 from nerbench.corpus.statistics import sizes
+from nerbench.escaping import write_csv
 from nerbench.evaluation.alignment import Alignment, Gold
 from nerbench.evaluation.counts import Counts
 from nerbench.evaluation.errors import Pattern, errors
@@ -16,7 +17,6 @@ from nerbench.evaluation.scores import Average, Scores
 from nerbench.experiment.keys import safe_name
 from nerbench.experiment.predictions import save_mentions
 from nerbench.experiment.record import ERRORS, GOLD_FILE, PREDICTIONS
-from nerbench.experiment.spreadsheet import write_csv
 from nerbench.models.protocol import Tagger
 from nerbench.storage import derived
 

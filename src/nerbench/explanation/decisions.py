@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Document, Mention
-from nerbench.corpus.encodings import Integers
 from nerbench.crf.chain import viterbi
 from nerbench.errors import NerbenchError
 from nerbench.explanation.rivals import runner_up

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nerbench.corpus.encodings import Flags, Integers, LabelSet
+from nerbench.arrays import Flags, Floats, Integers
+from nerbench.corpus.encodings import LabelSet
 from nerbench.crf.chain import Chain, viterbi
-from nerbench.crf.simd import Floats
 from nerbench.models.decoding import continuations
 
 

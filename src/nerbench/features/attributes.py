@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Floats, Integers, bounds_of
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Attributes:
         """The attributes of all the parts. A name means the same in each."""
         empty = np.zeros(0, dtype=np.int64)
         every = [Attributes(empty, empty, ()), *parts]
-        origins = np.cumsum([0, *(len(part.names) for part in every[:-1])])
+        origins = bounds_of(len(part.names) for part in every[:-1])
         dense = [part.dense for part in every if part.dense is not None]
         return cls(
             np.concatenate([part.rows for part in every]),
@@ -75,7 +75,7 @@ class Attributes:
         )
 
     @property
-    def all_values(self) -> NDArray[np.float32]:
+    def all_values(self) -> Floats:
         """The value for each of `rows`."""
         if self.values is None:
             return np.ones(len(self.rows), dtype=np.float32)

@@ -1,25 +1,15 @@
 """Documents as features see them: joined tokens, numbered by word type."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, count
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from nerbench.arrays import Integers, bounds_of, numbered
 from nerbench.corpus.documents import Document, sentence_bounds, sentences_of
-from nerbench.corpus.encodings import Integers
 from nerbench.crf.design import neighbours
-
-Item = TypeVar("Item", bound=Hashable)
-
-
-def numbered(items: Iterable[Item]) -> tuple[list[Item], Integers]:
-    """The distinct items in order of appearance, and each item's number among them."""
-    numbers: defaultdict[Item, int] = defaultdict(count().__next__)
-    found = np.fromiter(map(numbers.__getitem__, items), np.int64)
-    return list(numbers), found
 
 
 class Batch:
@@ -46,7 +36,7 @@ class Batch:
     def context_sentences(self) -> Integers:
         """Context `c`, a document or a block of sentences, is the sentences `[c]:[c + 1]`."""
         sizes = (len(context) for document in self.documents for context in document.contexts())
-        return np.cumsum([0, *sizes], dtype=np.int64)
+        return bounds_of(sizes)
 
     @cached_property
     def context_bounds(self) -> Integers:

@@ -8,9 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Floats, Integers
 from nerbench.crf.design import Block, Entries
-from nerbench.crf.simd import Floats
 from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerbench.crf.chain import Doubles
+from nerbench.arrays import Doubles
 from nerbench.crf.design import Block, Design
 from nerbench.crf.weights import BlockWeights, Weights
 from nerbench.features.blocks import Vocabulary

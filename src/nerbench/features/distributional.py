@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nerbench.arrays import numbered
 from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import numbered
 from nerbench.features.feature import WordFeature
 from nerbench.features.spelling import punctuation
 from nerbench.resources.clusters import BrownClusters
@@ -33,15 +33,9 @@ class Vectors(WordFeature):
     cache_size: int = 0
 
     def extract(self, words: Sequence[str], resource: WordVectors) -> Attributes:
-        vectors, found = resource.lookup(words)
+        vectors, found = resource.lookup(words, self.scale if self.unit_length else None)
         wanted = ~np.array(punctuation(words), dtype=np.bool_)
-        cuts = np.cumsum([table.matrix.shape[1] for table in resource.tables])[:-1]
-        for part in np.split(vectors, cuts, axis=1):
-            factors = wanted * np.float32(self.scale)
-            if self.unit_length:
-                lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
-                factors /= np.where(lengths > 0, lengths, 1)
-            part *= factors[:, None]
+        vectors *= wanted[:, None] * np.float32(1 if self.unit_length else self.scale)
         names = [f"unknown{mark}" for mark in _file_marks(len(resource.tables))]
         return replace(Attributes.reals(~found & wanted[:, None], names), dense=vectors)
 

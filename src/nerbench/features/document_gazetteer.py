@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from nerbench.arrays import numbered
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch, numbered
+from nerbench.features.batch import Batch
 from nerbench.features.second_pass import FirstPass, SecondPassFeature
 from nerbench.features.spans import PLACES
 from nerbench.knowledge.base import KnowledgeBase

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Integers, numbered
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch, numbered
+from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature, WordFeature
 from nerbench.features.spans import PLACES, members
 from nerbench.features.views import capitalised

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from nerbench.corpus.encodings import Flags, Integers
+from nerbench.arrays import Flags, Integers
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch
 from nerbench.features.views import view

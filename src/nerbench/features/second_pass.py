@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerbench.corpus.encodings import Flags, Integers, Spans
+from nerbench.arrays import Flags, Integers, numbered
+from nerbench.corpus.encodings import Spans
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch, numbered
+from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature
 from nerbench.features.occurrences import of_others, word_groups
 from nerbench.features.spans import PLACES, members

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
-from nerbench.corpus.ranges import joined_ranges
+from nerbench.arrays import Integers, joined_ranges
 from nerbench.knowledge.names import positions
 
 #: `knowledge.names.POSITIONS`, in words.

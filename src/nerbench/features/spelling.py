@@ -9,9 +9,9 @@ from operator import itemgetter
 
 import numpy as np
 
+from nerbench.arrays import numbered
 from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import numbered
 from nerbench.features.feature import WordFeature
 
 _DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"[.,]*\d[\d.,]*")

@@ -7,9 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from nerbench.corpus.encodings import Flags, Integers
+from nerbench.arrays import Flags, Integers, numbered
 from nerbench.errors import NerbenchError
-from nerbench.features.batch import Batch, numbered
+from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature
 from nerbench.features.spelling import shapes
 

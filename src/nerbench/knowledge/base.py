@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from marisa_trie import Trie
-from numpy.typing import NDArray
 
+from nerbench.arrays import Floats
 from nerbench.errors import InputError
 from nerbench.knowledge.facts import Gazetteer
 from nerbench.knowledge.names import POSITIONS, forms_of, tokens_of, word_key
@@ -42,13 +42,13 @@ class WordStatistics:
     """What the names in a base say about each of some words."""
 
     #: (words, types, POSITIONS): occurrences in names.
-    counts: NDArray[np.float32]
+    counts: Floats
     #: (words,): the share of all words in names; zero for stop words, symbols and letters.
-    frequency: NDArray[np.float32]
+    frequency: Floats
     #: (words, gazetteers): occurrences anywhere in each gazetteer's names.
-    gazetteers: NDArray[np.float32]
+    gazetteers: Floats
     #: (words,): Equation 1, or None where no source had link statistics.
-    link_probability: NDArray[np.float32] | None
+    link_probability: Floats | None
 
     @property
     def total(self) -> Array:

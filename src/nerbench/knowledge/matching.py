@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nerbench.arrays import Flags, Integers, numbered
 from nerbench.knowledge.base import KnowledgeBase
 from nerbench.knowledge.names import FOLDED_LENGTH, case_marks, forms_of, name_key, phrases_of
 from nerbench.knowledge.tables import Array, run_starts
@@ -22,13 +22,13 @@ _NO_NAME, _PREFIX = -2, -1
 class Matches(NamedTuple):
     """Spans of the joined tokens, in order of `start`. `exact` ones agree in case too."""
 
-    start: NDArray[np.int64]
-    end: NDArray[np.int64]
-    gazetteer: NDArray[np.int64]
-    exact: NDArray[np.bool_]
+    start: Integers
+    end: Integers
+    gazetteer: Integers
+    exact: Flags
 
 
-def find_matches(kb: KnowledgeBase, tokens: Sequence[str], bounds: NDArray[np.int64]) -> Matches:
+def find_matches(kb: KnowledgeBase, tokens: Sequence[str], bounds: Integers) -> Matches:
     """The longest match from each start in each gazetteer, within the sentences of `bounds`.
 
     Case is ignored, except in a name of fewer than four characters.
@@ -43,9 +43,8 @@ def find_matches(kb: KnowledgeBase, tokens: Sequence[str], bounds: NDArray[np.in
 
 
 def _all_matches(kb: KnowledgeBase, tokens: Sequence[str], bounds: Array) -> Iterator[Matches]:
-    numbers = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
-    words = phrases_of(forms_of(list(numbers)))
-    word = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+    distinct, word = numbered(tokens)
+    words = phrases_of(forms_of(distinct))
     spelt = np.flatnonzero(np.array([bool(text) for text in words], dtype=bool)[word])
     sentence = np.searchsorted(bounds, spelt, side="right")
     continued = np.append((np.diff(sentence) == 0) & (np.diff(spelt) <= MAX_SKIPPED + 1), False)

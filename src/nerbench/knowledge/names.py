@@ -12,6 +12,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from nerbench.arrays import Integers
+
 #: Where a word stands in a name: at the beginning, inside, last, or as the whole unit.
 POSITIONS = "BILU"
 #: Shorter words keep their case, so that "US" is not "us".
@@ -58,7 +60,7 @@ def case_marks(phrases: Iterable[str]) -> NDArray[np.uint16]:
     return np.array([zlib.crc32(phrase.encode()) & 0xFFFF for phrase in phrases], dtype=np.uint16)
 
 
-def positions(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+def positions(lengths: Integers) -> Integers:
     """The index in POSITIONS of each word of the joined names, which have these `lengths`."""
     ends = np.cumsum(lengths)
     found = np.full(int(lengths.sum()), POSITIONS.index("I"))

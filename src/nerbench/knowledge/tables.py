@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nerbench.corpus.ranges import joined_ranges
+from nerbench.arrays import Flags, joined_ranges
 
 Array = NDArray[Any]
 
@@ -85,7 +85,7 @@ class Tally:
         return self._keys[0], self._sums[0]
 
 
-def run_starts(values: Array) -> NDArray[np.bool_]:
+def run_starts(values: Array) -> Flags:
     """Whether each value differs from the one before it."""
     starts = np.ones(len(values), dtype=bool)
     starts[1:] = values[1:] != values[:-1]

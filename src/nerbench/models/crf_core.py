@@ -43,7 +43,7 @@ class CrfCore:
             for ms in extractor.blocks
         ]
         weights = Weights.load(path)
-        if not weights.fit_blocks(shapes, label_count):
+        if not weights.suit(shapes, label_count):
             cause = "the weights do not fit the model's features and labels."
             raise InputError(path, cause, remedy="Copy or export the model again.")
         return cls(extractor, weights)

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from nerbench.arrays import Floats
 from nerbench.corpus.documents import Document
 from nerbench.corpus.encodings import Encoding, LabelSet
 from nerbench.crf.chain import Chain
 from nerbench.crf.design import Design
-from nerbench.crf.simd import Floats
 from nerbench.crf.tables import emissions
 from nerbench.errors import NerbenchError
 from nerbench.features.batch import Batch

@@ -8,8 +8,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Document, sentences_of
-from nerbench.corpus.encodings import Encoding, Integers, LabelSet
+from nerbench.corpus.encodings import Encoding, LabelSet
 from nerbench.crf import native
 from nerbench.crf.design import Design
 from nerbench.crf.weights import Weights

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from nerbench.arrays import Doubles, Flags, Floats, Integers
 from nerbench.corpus.documents import Document, sentence_bounds, sentences_of, with_sentences
-from nerbench.corpus.encodings import Flags, Integers, LabelSet, Spans
-from nerbench.crf.chain import Chain, Doubles, span_probabilities, viterbi
-from nerbench.crf.simd import Floats
+from nerbench.corpus.encodings import LabelSet, Spans
+from nerbench.crf.chain import Chain, span_probabilities, viterbi
 
 
 def best_spans(emissions: Floats, bounds: Integers, chain: Chain, labels: LabelSet) -> Spans:

@@ -17,8 +17,8 @@ from os import PathLike
 from pathlib import Path
 
 from nerbench.errors import InputError, NerbenchError
+from nerbench.escaping import write_csv
 from nerbench.experiment.results import Run, frame, varied
-from nerbench.experiment.spreadsheet import write_csv
 from nerbench.report.page import render_page
 from nerbench.report.sections import Section, summarise
 from nerbench.storage import read_manifest, write_manifest

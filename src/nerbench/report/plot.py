@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from nerbench.report.table import one_line
+from nerbench.escaping import one_line
 
 WIDTH = 4.4  # inches
 INK, MUTED, RULE = "#1d2430", "#5b6472", "#e2e5ea"

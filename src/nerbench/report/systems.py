@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Integers
 from nerbench.evaluation.alignment import Alignment, Gold
 from nerbench.evaluation.counts import Counts
 from nerbench.evaluation.significance import Estimate, mean_f1

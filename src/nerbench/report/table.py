@@ -1,37 +1,10 @@
 """A table, and its forms as Markdown, LaTeX and CSV, in all of which users' text stays text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nerbench.experiment.spreadsheet import write_csv
-from nerbench.report.wording import MINUS
-
-_LATEX = str.maketrans(
-    {
-        # LaTeX's ten reserved characters.
-        **{character: f"\\{character}" for character in "#$%&_{}"},
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "\\": r"\textbackslash{}",
-        # Its default fonts print other signs for these.
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r"\texttt{\char34}",
-        "'": r"\textquotesingle{}",
-        "`": r"\textasciigrave{}",
-        # The end of the previous row would take these for its arguments.
-        "[": "{[}",
-        "*": "{*}",
-        MINUS: "$-$",
-    }
-)
-_LIGATURE = re.compile(r"([-,])(?=\1)")
-#: An underscore between two letters or digits is no emphasis.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
-_BREAKS = re.compile(r"[\s\x00-\x1f\x7f]+")
+from nerbench.escaping import escape_latex, escape_markdown, write_csv
 
 
 @dataclass(frozen=True)
@@ -118,18 +91,3 @@ class Table:
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
-
-
-def escape_latex(text: str) -> str:
-    """LaTeX that prints the text as it is, on one line."""
-    return _LIGATURE.sub(r"\1{}", one_line(text).translate(_LATEX))
-
-
-def escape_markdown(text: str) -> str:
-    """Markdown that shows the text as it is, on one line."""
-    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def one_line(text: str) -> str:
-    """The text with a space for each run of white space and control characters."""
-    return _BREAKS.sub(" ", text)

@@ -1,16 +1,13 @@
 """Finding and opening the files that resources come in, compressed or not."""
 
-import gzip
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from nerbench.corpus.formats.sources import OPENERS
+from nerbench.archives import DAMAGE, OPENERS, damaged, on_disk
 from nerbench.errors import InputError, unknown_choice
 from nerbench.storage import content_key, data_folder, digest
 
@@ -25,7 +22,7 @@ def locate(spec: str, kind: str, other_names: Iterable[str]) -> Path:
     A file inside a zip archive is `ARCHIVE.zip/FILE`.
     """
     path = Path(spec).expanduser()
-    if _outer_file(path).exists():
+    if path.exists() or zipfile.is_zipfile(on_disk(path)):
         return path
     if path.suffix or len(path.parts) > 1:
         raise InputError(path, f"no such file of {kind}.")
@@ -38,19 +35,14 @@ def locate(spec: str, kind: str, other_names: Iterable[str]) -> Path:
 
 def file_key(path: Path) -> str:
     """Identifies the contents of a file, which may be inside an archive."""
-    outer = _outer_file(path)
+    outer = on_disk(path)
     return content_key(digest(outer), path.relative_to(outer).as_posix())
-
-
-def _outer_file(path: Path) -> Path:
-    archives = (p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file())
-    return next(archives, path)
 
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[tuple[IO[bytes], str]]:
     """The bytes of a file, decompressed as its suffix says, and its name without that suffix."""
-    outer = _outer_file(path)
+    outer = on_disk(path)
     try:
         with ExitStack() as stack:
             if outer.suffix.lower() == ".zip":
@@ -61,8 +53,8 @@ def unpacked(path: Path) -> Iterator[tuple[IO[bytes], str]]:
                 yield stack.enter_context(decompress(path)), path.stem
             else:
                 yield stack.enter_context(path.open("rb")), path.name
-    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise InputError(path, f"cannot be unpacked: {error}.", remedy="Fetch it again.") from None
+    except DAMAGE as error:
+        raise damaged(path, error) from None
 
 
 def _member(archive: zipfile.ZipFile, outer: Path, path: Path) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nerbench.arrays import Floats
 from nerbench.errors import InputError
 from nerbench.resources.files import MAX_LINE_BYTES, text_lines, unpacked
 
@@ -28,7 +28,7 @@ class Block(NamedTuple):
     """Some words and their vectors: a row each, unless `rows` lets words share them."""
 
     words: list[str]
-    vectors: NDArray[np.float32]
+    vectors: Floats
     rows: list[int] | None = None
 
 

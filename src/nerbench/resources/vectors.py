@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nerbench.arrays import Flags, Floats, Integers
 from nerbench.downloads import fetch_url
 from nerbench.errors import InputError
 from nerbench.resources.files import file_key, locate
@@ -30,10 +30,10 @@ class VectorTable:
         self.folder = folder
         shape = tuple(read_manifest(folder / "manifest.json", FORMAT, VERSION)["shape"])
         mapped = np.memmap(folder / "vectors.f32", dtype="<f4", mode="r", shape=shape)
-        self.matrix: NDArray[np.float32] = np.asarray(mapped)
+        self.matrix: Floats = np.asarray(mapped)
         self._index = WordIndex(folder)
 
-    def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
+    def rows(self, words: Sequence[str]) -> Integers:
         """The row of each word as it is written, else of its lower case, else -1."""
         rows = self._index.numbers(words)
         missing = np.flatnonzero(rows == ABSENT)
@@ -52,15 +52,22 @@ class WordVectors:
         """The width of all files together."""
         return sum(table.matrix.shape[1] for table in self.tables)
 
-    def lookup(self, words: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """Vectors (words, dimension), zero where a file lacks a word, and found (words, files)."""
+    def lookup(self, words: Sequence[str], length: float | None = None) -> tuple[Floats, Flags]:
+        """Vectors (words, dimension), zero where a file lacks a word, and found (words, files).
+
+        Given a `length`, each file's vector is scaled to it.
+        """
         vectors = np.zeros((len(words), self.dimension), dtype=np.float32)
         found = np.zeros((len(words), len(self.tables)), dtype=np.bool_)
         start = 0
         for number, table in enumerate(self.tables):
             rows, end = table.rows(words), start + table.matrix.shape[1]
             found[:, number] = known = rows != ABSENT
-            vectors[known, start:end] = table.matrix[rows[known]]
+            part = table.matrix[rows[known]]
+            if length is not None:
+                lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
+                part *= (length / np.where(lengths, lengths, 1))[:, None]
+            vectors[known, start:end] = part
             start = end
         return vectors, found
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from marisa_trie import BinaryTrie
-from numpy.typing import NDArray
+
+from nerbench.arrays import Integers
 
 ABSENT = -1
 
@@ -30,7 +31,7 @@ class WordIndex:
     def __len__(self) -> int:
         return len(self._trie)
 
-    def numbers(self, words: Iterable[str]) -> NDArray[np.int64]:
+    def numbers(self, words: Iterable[str]) -> Integers:
         """Each word's number, or `ABSENT`."""
         find = self._trie.get
         places = np.array([find(_key(word), -1) for word in words], dtype=np.int64)

@@ -1,9 +1,9 @@
 """The model card: a page that tells whoever receives a model what it is and how good."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from nerbench.escaping import escape_markdown
 from nerbench.shipping.about import About
 
 _USE = """\
@@ -90,5 +90,4 @@ def _list(facts: Mapping[str, object], indent: str = "") -> str:
 
 
 def _text(value: object) -> str:
-    """One line that Markdown shows as it is. An underscore inside a word is never markup."""
-    return re.sub(r"[\\`*\[\]<>|&~#$]|\b_|_\b", r"\\\g<0>", " ".join(str(value).split()))
+    return escape_markdown(str(value).strip())

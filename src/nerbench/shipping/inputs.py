@@ -10,9 +10,9 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import cast
 
+from nerbench.archives import OPENERS, on_disk
 from nerbench.corpus.documents import Document
 from nerbench.corpus.formats import ReadOptions, read
-from nerbench.corpus.locating import on_disk
 from nerbench.errors import InputError
 from nerbench.resources.files import unpacked
 from nerbench.shipping.outputs import Batch
@@ -65,7 +65,7 @@ def _share(path: Path, pattern: re.Pattern[bytes]) -> float:
 def _opened(path: Path) -> Iterator[BufferedIOBase]:
     if path == STANDARD_INPUT:
         yield cast(BufferedIOBase, sys.stdin.buffer)
-    elif path.suffix.lower() in {".gz", ".bz2", ".xz"}:
+    elif path.suffix.lower() in OPENERS:
         with unpacked(path) as (file, _):
             yield cast(BufferedIOBase, file)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
 from typing import NamedTuple
 
-from nerbench.errors import InputError, NerbenchError
+from nerbench.errors import InputError, unknown_charset
 
 #: A document of more characters, which is a long book, is tagged in passages of at most this many.
 LONGEST_PASSAGE = 1_000_000
@@ -29,8 +29,7 @@ def read_text(stream: BufferedIOBase, name: str, charset: str) -> Iterator[str]:
         "a".encode(charset)  # This also refuses codecs that are not for text, such as hex.
         decoder = codecs.getincrementaldecoder(charset)()
     except LookupError:
-        remedy = "Use a name such as utf-8, utf-16 or cp1252."
-        raise NerbenchError(f'unknown character set "{charset}".\n{remedy}') from None
+        raise unknown_charset(charset) from None
     line = 1
     try:
         while data := stream.read1(READ_BYTES):

@@ -4,8 +4,8 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Document, Mention, Sentence
-from nerbench.corpus.encodings import Integers
 from nerbench.corpus.formats.grid import Grid, parse_grid
 from nerbench.corpus.formats.reading import Place, Reading
 from nerbench.corpus.formats.sources import Source

@@ -9,7 +9,7 @@ from pathlib import Path
 from nerbench.corpus.documents import Document, Sentence, sentence_bounds, sentences_of
 from nerbench.corpus.encodings import Encoding, LabelSet, flatten
 from nerbench.corpus.formats.grid import DOCUMENT_MARKER
-from nerbench.storage import atomic_path
+from nerbench.storage import atomic_text
 
 _BREAK = re.compile("[\t\r\n]")
 
@@ -22,7 +22,7 @@ def write_conll(
     separator: str | None = None,
 ) -> None:
     """Write token, POS if there is one, and label; or token, gold and `predicted` label."""
-    with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_text(path) as file:
         file.writelines(conll_blocks(documents, encoding, predicted, separator))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerbench.corpus.encodings import Flags
+from nerbench.arrays import Flags
 from nerbench.corpus.formats.headings import find_header
 from nerbench.corpus.formats.layout import Layout, find_layout
 from nerbench.corpus.formats.reading import Place, ReadOptions

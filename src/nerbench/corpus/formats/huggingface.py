@@ -4,6 +4,7 @@ from itertools import chain
 
 import numpy as np
 
+from nerbench.arrays import bounds_of
 from nerbench.corpus.documents import Document, Sentence
 from nerbench.corpus.formats.reading import Place, Reading
 from nerbench.corpus.formats.records import field, first_key, items, parse_records, shape_errors
@@ -35,9 +36,8 @@ def read_huggingface(source: Source, text: str, reading: Reading) -> None:
         reading.note("empty sentences dropped", not tokens)
     if options.labelled:
         lengths = [len(sentence.tokens) for sentence in sentences]
-        bounds = np.cumsum([0, *lengths], dtype=np.int64)
         joined = list(map(str, chain.from_iterable(labels)))
-        found = reading.decode(joined, bounds, source.path, np.repeat(lines, lengths))
+        found = reading.decode(joined, bounds_of(lengths), source.path, np.repeat(lines, lengths))
         sentences = list(map(Sentence.with_mentions, sentences, found))
     if sentences:
         document = Document(source.stem, tuple(sentences), segmented=False)

@@ -8,7 +8,7 @@ from typing import Any
 from nerbench.corpus.documents import Document, Mention, Sentence, UnalignedMention
 from nerbench.corpus.formats.reading import Reading
 from nerbench.corpus.formats.records import Record, checked, field, items
-from nerbench.storage import atomic_path
+from nerbench.storage import atomic_text
 
 #: A line without "version" has version 1, so that plain documents keep their simple shape.
 VERSION = 1
@@ -16,7 +16,7 @@ VERSION = 1
 
 def write_jsonl(path: Path, documents: Iterable[Document]) -> None:
     """Write every field of the documents, leaving out those that have their default."""
-    with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_text(path) as file:
         for document in documents:
             file.write(json.dumps(as_record(document), ensure_ascii=False) + "\n")
 

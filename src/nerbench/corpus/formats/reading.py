@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from nerbench.arrays import Integers
 from nerbench.corpus.documents import Document, Mention
-from nerbench.corpus.encodings import Encoding, Integers
+from nerbench.corpus.encodings import Encoding
 from nerbench.corpus.labels import LabelError, decode_labels
 from nerbench.corpus.limits import MAX_SENTENCE
 from nerbench.corpus.tokenizer import Tokenizer

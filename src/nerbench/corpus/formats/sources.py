@@ -1,28 +1,20 @@
 """The files behind a path: one file, a folder or an archive. Nothing is unpacked to disk."""
 
-import bz2
-import gzip
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 
+from nerbench.archives import DAMAGE, OPENERS, damaged, on_disk
 from nerbench.corpus import limits
-from nerbench.errors import InputError, NerbenchError
+from nerbench.errors import InputError, unknown_charset
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password and for an unknown compression method.
-_DAMAGE = (
-    *(OSError, EOFError, RuntimeError, ValueError),
-    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
-)
+_DAMAGE = (*DAMAGE, OSError, RuntimeError, ValueError)
 _CHUNK = 2**24
 _CHARSETS = "Text is UTF-8 unless data.charset or --charset says otherwise: latin-1, utf-16, ..."
 _BINARY = {
@@ -55,8 +47,7 @@ class Source:
         try:
             text = data.decode(charset)
         except LookupError:
-            remedy = "Name one that Python knows, such as utf-8, latin-1, cp1252 or utf-16."
-            raise NerbenchError(f'unknown charset "{charset}".\n{remedy}') from None
+            raise unknown_charset(charset) from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise InputError(self.path, invalid, line=line, remedy=_CHARSETS) from None
@@ -121,7 +112,7 @@ def file_source(path: Path, name: str) -> Source:
                     chunks.append(chunk)
                     _check_size(path, map(len, chunks))
             except _DAMAGE as error:
-                raise _damaged(path, error) from None
+                raise damaged(path, error) from None
         return b"".join(chunks)
 
     inner = PurePosixPath(name)
@@ -133,8 +124,8 @@ _Members = Iterator[tuple[str, bytes]]
 
 def _archive_of(path: Path) -> Path | None:
     suffixes = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-    places = (path, *path.parents)
-    return next((p for p in places if p.name.lower().endswith(suffixes) and p.is_file()), None)
+    file = on_disk(path)
+    return file if file.name.lower().endswith(suffixes) and file.is_file() else None
 
 
 def _archived(archive: Path, folder: PurePosixPath, wanted: Callable[[str], bool]) -> list[Source]:
@@ -153,7 +144,7 @@ def _archived(archive: Path, folder: PurePosixPath, wanted: Callable[[str], bool
             for member, data in unpack(archive, chosen)
         ]
     except _DAMAGE as error:
-        raise _damaged(archive, error) from None
+        raise damaged(archive, error) from None
 
 
 def _unzip(path: Path, wanted: Callable[[str], bool]) -> _Members:
@@ -187,7 +178,3 @@ def _check_count(path: Path, count: int) -> None:
     if count > limits.MAX_MEMBERS:
         cause = f"it holds more than the limit of {limits.MAX_MEMBERS:,} files."
         raise InputError(path, cause, remedy="Unpack it, and give the folder.")
-
-
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(path, f"it cannot be unpacked ({error}).", remedy="Copy or fetch it again.")

@@ -7,7 +7,7 @@ from nerbench.corpus.documents import Document, Sentence, sentences_of, with_sen
 from nerbench.corpus.formats.drugner import SENTENCE_END
 from nerbench.corpus.formats.reading import Reading
 from nerbench.errors import NerbenchError
-from nerbench.storage import atomic_path
+from nerbench.storage import atomic_text
 
 
 def with_task_text(labelled: Reading, task: Reading) -> list[Document]:
@@ -26,7 +26,7 @@ def with_task_text(labelled: Reading, task: Reading) -> list[Document]:
 
 def write_submission(path: Path, documents: Sequence[Document]) -> None:
     """Write a line for each mention: sentence id, offsets with inclusive ends, text and type."""
-    with atomic_path(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_text(path) as file:
         for document in documents:
             for sentence in document.sentences:
                 file.writelines(_submitted(sentence, document.text))

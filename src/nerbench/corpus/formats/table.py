@@ -9,9 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nerbench.corpus.encodings import Flags, Integers
+from nerbench.arrays import Flags, Integers, joined_ranges
 from nerbench.corpus.limits import MAX_LINE
-from nerbench.corpus.ranges import joined_ranges
 from nerbench.errors import InputError
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "

@@ -1,12 +1,10 @@
 """Large files, streamed in blocks to a pool of parsers. A few blocks are in memory at a time."""
 
-import lzma
 import multiprocessing
 import os
 import re
 import signal
 import zipfile
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -19,7 +17,7 @@ from typing import IO, NamedTuple
 from rich.markup import escape
 from rich.progress import Progress
 
-from nerbench.corpus.formats.sources import OPENERS
+from nerbench.archives import DAMAGE, OPENERS, damaged
 from nerbench.errors import InputError
 from nerbench.knowledge.facts import Batch
 
@@ -93,9 +91,8 @@ def _blocks(path: Path, ending: bytes, progress: Progress) -> Iterator[Block]:
                     for block in _cut(name, stream, ending):
                         progress.update(task, completed=raw.tell())
                         yield block
-            except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-                remedy = "Its download may have stopped early: fetch it again."
-                raise InputError(file, f"it cannot be unpacked ({error}).", remedy=remedy) from None
+            except (*DAMAGE, OSError) as error:
+                raise damaged(file, error) from None
         progress.update(task, completed=file.stat().st_size)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
+from nerbench.arrays import Integers
 from nerbench.models.affix_lstm.settings import AffixLstm
 from nerbench.models.affix_lstm.text import Text
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from nerbench.corpus.encodings import Integers
-from nerbench.crf.simd import LANES, Floats
+from nerbench.arrays import Floats, Integers, bounds_of
+from nerbench.crf.simd import LANES
 from nerbench.models.affix_lstm.cores import both_directions
 from nerbench.models.affix_lstm.recurrence import advance, in_panels, retreat
 
@@ -36,7 +36,7 @@ class Packing(NamedTuple):
         """The packing of the sequences `bounds[i]:bounds[i + 1]`."""
         lengths = np.diff(bounds)
         widths = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
-        steps = np.cumulative_sum(widths, include_initial=True)
+        steps = bounds_of(widths)
         times = np.repeat(np.arange(len(widths)), widths)
         ranks = np.arange(steps[-1]) - steps[times]
         sequences = np.argsort(-lengths, kind="stable")[ranks]

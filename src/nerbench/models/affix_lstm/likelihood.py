@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nerbench.corpus.encodings import Constraints, Integers
+from nerbench.arrays import Integers
+from nerbench.corpus.encodings import Constraints
 from nerbench.crf.chain import Chain, forward_backward
 from nerbench.models.affix_lstm.bilstm import Packing
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
-from nerbench.crf.simd import LANES, Floats, aligned_zeros, kernel, load, maximum, splat, store
+from nerbench.arrays import Floats, Integers
+from nerbench.crf.simd import LANES, aligned_zeros, kernel, load, maximum, splat, store
 
 #: The columns of a matrix that one pass of `_multiply` keeps in registers.
 PANEL = 4 * LANES

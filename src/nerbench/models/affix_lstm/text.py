@@ -4,15 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerbench.corpus.encodings import Integers
-from nerbench.crf.simd import Floats
-
-
-def select_runs(bounds: Integers, chosen: Integers) -> tuple[Integers, Integers]:
-    """The indices of the `chosen` runs `bounds[i]:bounds[i + 1]`, joined, and their new bounds."""
-    lengths = bounds[chosen + 1] - bounds[chosen]
-    joined = np.cumulative_sum(lengths, include_initial=True)
-    return np.arange(joined[-1]) + np.repeat(bounds[chosen] - joined[:-1], lengths), joined
+from nerbench.arrays import Floats, Integers, select_runs
 
 
 class Words(NamedTuple):

@@ -10,9 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from nerbench.arrays import Integers, bounds_of, numbered
 from nerbench.corpus.documents import Sentence, sentence_bounds
-from nerbench.corpus.encodings import Integers
-from nerbench.crf.simd import Floats
 from nerbench.models.affix_lstm.settings import AffixLstm
 from nerbench.models.affix_lstm.text import Text, Words
 from nerbench.resources.vectors import WordVectors
@@ -84,10 +83,8 @@ class Vocabulary:
 
     def encode(self, sentences: Sequence[Sentence]) -> Text:
         """The sentences as the network reads them."""
-        tokens = list(chain.from_iterable(sentence.tokens for sentence in sentences))
-        numbers = {word: number for number, word in enumerate(dict.fromkeys(tokens))}
-        numbered = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
-        return Text(self._describe(list(numbers)), numbered, sentence_bounds(sentences))
+        words, tokens = numbered(chain.from_iterable(sentence.tokens for sentence in sentences))
+        return Text(self._describe(words), tokens, sentence_bounds(sentences))
 
     def _describe(self, words: list[str]) -> Words:
         rows = {
@@ -95,17 +92,9 @@ class Vocabulary:
             for name, (view, _) in _views(self.settings).items()
         }
         spellings = list(map(_spelling, words))
-        bounds = np.cumsum([0, *map(len, spellings)], dtype=np.int64)
-        return Words(rows, self._find("character", "".join(spellings)), bounds, self._embed(words))
+        bounds = bounds_of(map(len, spellings))
+        vectors, _ = self.vectors.lookup(words, self.settings.vector_length or None)
+        return Words(rows, self._find("character", "".join(spellings)), bounds, vectors)
 
     def _find(self, table: str, keys: Sequence[str]) -> Integers:
         return np.fromiter(map(self._rows[table].get, keys, repeat(0)), np.int64, len(keys))
-
-    def _embed(self, words: list[str]) -> Floats:
-        vectors, _ = self.vectors.lookup(words)
-        if self.settings.vector_length:
-            ends = np.cumsum([table.matrix.shape[1] for table in self.vectors.tables], dtype=int)
-            for part in np.split(vectors, ends, axis=1)[:-1]:
-                lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
-                part *= (self.settings.vector_length / np.where(lengths, lengths, 1))[:, None]
-        return vectors
