@@ -40,7 +40,7 @@ def test_coherence_overrules_the_prior(linker):
     [
         ("PER", "Michael Jordan"),
         ("person", "Michael Jordan"),
-        ("B-location", "Jordan"),
+        ("location", "Jordan"),
         ("GPE", "Jordan"),
     ],
 )
@@ -76,5 +76,5 @@ def test_a_document_may_have_no_mentions(linker):
 
 
 def test_types_of_a_domain_meet_whatever_their_case_and_number():
-    assert family("B-Drug") == family("DRUGS") != family("disease")
+    assert family("Drug") == family("DRUGS") != family("disease")
     assert family("creative-work") == family("WORK") == "MISC"

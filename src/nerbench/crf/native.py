@@ -30,10 +30,9 @@ def train(
         support = Weights.support(design, gold)
         search = Owlqn(Likelihood(design, gold, support, members), support.size, c1, c2, members)
         if start:
-            support.over(search.point).take_from(start)
-            for array, exists in zip(
-                support.over(search.point).arrays, support.arrays, strict=True
-            ):
+            first = support.over(search.point)
+            first.take_from(start)
+            for array, exists in zip(first.arrays, support.arrays, strict=True):
                 array *= exists
         for iteration, loss in enumerate(islice(search.iterations(), max_iterations), start=1):
             report(iteration, loss)

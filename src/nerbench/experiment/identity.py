@@ -8,9 +8,11 @@ from os.path import isdir, isfile
 from pathlib import Path
 from typing import Any
 
+from nerbench.archives import on_disk
 from nerbench.corpus.loading import Corpus
 from nerbench.experiment.jobs import Setup
 from nerbench.experiment.schema import plain
+from nerbench.features.sources import indexed
 from nerbench.models.protocol import ResourceKind
 from nerbench.storage import content_key, digest
 
@@ -75,19 +77,14 @@ def _code(package: str) -> str | None:
 
 def _resources(kind: ResourceKind, specs: tuple[str, ...], language: str) -> list[dict[str, str]]:
     """Index or build the resources, once for all jobs, and name their contents."""
+    folders = indexed(kind, specs, language)
     if kind == "kb":
-        from nerbench.knowledge.sources import open_knowledge
+        return [{"folder": folder.name} for folder in folders]
+    from nerbench.resources.clusters import cluster_source
+    from nerbench.resources.vectors import vector_source
 
-        return [{"folder": open_knowledge(specs, language).folder.name}]
-
-    from nerbench.resources.clusters import cluster_source, open_clusters
-    from nerbench.resources.vectors import open_vectors, vector_source
-
-    if kind == "vectors":
-        return [_entry(open_vectors([s]).tables[0].folder, vector_source(s)) for s in specs]
-    return [_entry(open_clusters(spec).folder, cluster_source(spec)) for spec in specs]
-
-
-def _entry(folder: Path, source: Path) -> dict[str, str]:
-    outermost = next(path for path in (source, *source.parents) if path.exists())  # Of a zip's.
-    return {"folder": folder.name, "sha256": digest(outermost)}
+    sources = map(vector_source if kind == "vectors" else cluster_source, specs)
+    return [
+        {"folder": folder.name, "sha256": digest(on_disk(source))}
+        for folder, source in zip(folders, sources, strict=True)
+    ]

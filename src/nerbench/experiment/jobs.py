@@ -12,8 +12,7 @@ from nerbench.errors import NerbenchError
 from nerbench.experiment.keys import flatten
 from nerbench.experiment.schema import build, plain
 from nerbench.models.protocol import Model, ResourceKind
-
-RESOURCE_KINDS: tuple[ResourceKind, ...] = ("vectors", "clusters", "kb")
+from nerbench.resources.kinds import RESOURCE_KINDS
 
 #: Keys of `data` that describe a named corpus, and are no choice of the user's.
 _DESCRIPTIVE = {"files", "url", "obtain", "terms", "citation", "name", "home"}

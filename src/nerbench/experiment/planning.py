@@ -14,11 +14,12 @@ from nerbench.experiment.composition import Composer, resolve
 from nerbench.experiment.grids import Point, Sweep
 from nerbench.experiment.groups import GROUPS
 from nerbench.experiment.identity import Inputs
-from nerbench.experiment.jobs import RESOURCE_KINDS, Job, RunSettings, Setup, model_class
+from nerbench.experiment.jobs import Job, RunSettings, Setup, model_class
 from nerbench.experiment.keys import to_text
 from nerbench.experiment.overrides import Deleted, Grid
 from nerbench.experiment.schema import build, defaults_of, keys_of
 from nerbench.experiment.selection import distinguishing_keys
+from nerbench.resources.kinds import RESOURCE_KINDS
 from nerbench.storage import content_key
 
 #: Left out of the name of a single run, which otherwise has every key that was set.

@@ -121,10 +121,8 @@ class Explainer:
         names, differs = self._tagger.labels.names, best != rival
         for place in np.flatnonzero(differs).tolist():
             for part in self._tagger.contributions(self._design, origin + place):
-                member, owner = (
-                    self._members[part.group, part.feature],
-                    origin + place + part.offset,
-                )
+                member = self._members[part.group, part.feature]
+                owner = origin + place + part.offset
                 feature, text = member.template.feature, in_words(part.feature, part.name)
                 if isinstance(feature, DocumentGazetteer):
                     text = feature.evidence(self._batch, member.source.resource, owner, part.name)
@@ -140,4 +138,4 @@ class Explainer:
             yield Reason(TRANSITIONS, self._word(origin + place + 1), text, *weights)
 
     def _word(self, token: int) -> str:
-        return self._batch.words[int(self._batch.word_ids[token])]
+        return self._batch.tokens[token]

@@ -1,15 +1,18 @@
 """Documents as features see them: joined tokens, numbered by word type."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
 from itertools import chain
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from nerbench.arrays import Integers, bounds_of, numbered
 from nerbench.corpus.documents import Document, sentence_bounds, sentences_of
 from nerbench.crf.design import neighbours
+
+Given = ParamSpec("Given")
+Found = TypeVar("Found")
 
 
 class Batch:
@@ -21,7 +24,7 @@ class Batch:
         #: Sentence `i` is the tokens `bounds[i]:bounds[i + 1]`.
         self.bounds = sentence_bounds(self.sentences)
         self.words, self.word_ids = numbered(chain.from_iterable(s.tokens for s in self.sentences))
-        #: For work that several features share, and for a first pass's predictions.
+        #: What `once_a_batch` remembers, and a first pass's predictions.
         self.shared: dict[object, Any] = {}
 
     def __len__(self) -> int:
@@ -56,3 +59,19 @@ class Batch:
         """The distinct values of a property such as "pos", and each token's number among them."""
         columns = (s.properties.get(name) or (None,) * len(s.tokens) for s in self.sentences)
         return numbered(chain.from_iterable(columns))
+
+
+def once_a_batch(
+    compute: Callable[Concatenate[Batch, Given], Found],
+) -> Callable[Concatenate[Batch, Given], Found]:
+    """Let features share work. They must not change what it returns."""
+
+    @wraps(compute)
+    def remembered(batch: Batch, /, *given: Given.args, **named: Given.kwargs) -> Found:
+        key = compute, given, *named.items()
+        if key not in batch.shared:
+            batch.shared[key] = compute(batch, *given, **named)
+        found: Found = batch.shared[key]
+        return found
+
+    return remembered

@@ -7,14 +7,19 @@ import numpy as np
 
 from nerbench.arrays import numbered
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch
+from nerbench.features.batch import Batch, once_a_batch
 from nerbench.features.second_pass import FirstPass, SecondPassFeature
 from nerbench.features.spans import PLACES
 from nerbench.knowledge.base import KnowledgeBase
 from nerbench.knowledge.linker import AliasWord, Linker
-from nerbench.knowledge.names import POSITIONS
+from nerbench.knowledge.names import POSITIONS, forms_of
 
 _linker = lru_cache(maxsize=1)(Linker)  # A linker remembers the names that it has looked up.
+
+
+@once_a_batch
+def _forms(batch: Batch) -> list[str]:
+    return forms_of(batch.words)
 
 
 def _alias_name(alias: AliasWord) -> str:
@@ -52,15 +57,15 @@ class DocumentGazetteer(SecondPassFeature):
         self, batch: Batch, kb: KnowledgeBase, context: int
     ) -> Iterator[tuple[int, AliasWord, int]]:
         """Tokens, the alias words that they are, and where the linked mention starts."""
-        first: FirstPass = batch.shared[FirstPass]
+        first = FirstPass.of(batch)
         start, end = batch.context_bounds[context : context + 2].tolist()
         chosen = slice(*np.searchsorted(first.spans.starts, [start, end]))
         starts, ends, types = (part[chosen].tolist() for part in first.spans)
         mentions = list(zip(first.names[chosen], map(first.types.__getitem__, types), strict=True))
         linker = _linker(kb)
         gazetteer = linker.gazetteer(linker.link(mentions))
-        words = batch.word_ids[start:end].tolist()
-        aliases = {word: gazetteer.lookup(batch.words[word]) for word in set(words)}
+        words, forms = batch.word_ids[start:end].tolist(), _forms(batch)
+        aliases = {word: gazetteer.lookup(forms[word]) for word in set(words)}
         for token, word in enumerate(words, start):
             for alias in aliases[word]:
                 for mention in alias.mentions[:2]:  # At most one of them is the token's own.

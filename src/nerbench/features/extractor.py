@@ -35,10 +35,12 @@ class Extractor:
         for template in templates:
             if absent := [name for name in template.feature.columns if name not in at_hand]:
                 left_out[f'the corpus has no "{absent[0]}" column'][template.name] = None
-            elif source := sources.of(template):
-                grouped[block_key(template)].append((template, source))
-            else:
+            elif not (source := sources.of(template)):
                 left_out[f"the run has no {template.feature.needs}"][template.name] = None
+            elif lack := template.feature.lack_in(source.resource):
+                left_out[lack][template.name] = None
+            else:
+                grouped[block_key(template)].append((template, source))
         for reason, names in left_out.items():
             sources.note(f"Features left out because {reason}: {', '.join(names)}.")
         vocabularies, blocks = [], []

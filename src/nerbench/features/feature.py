@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch
-
-Need = Literal["vectors", "clusters", "kb"]
+from nerbench.resources.kinds import ResourceKind
 
 
 def class_path(kind: type) -> str:
@@ -20,7 +19,7 @@ class Feature:
 
     #: The resource that `extract` is given: `WordVectors`, a list of `BrownClusters` or a
     #: `KnowledgeBase`. Where a run has none, the feature is left out.
-    needs: ClassVar[Need | None] = None
+    needs: ClassVar[ResourceKind | None] = None
     #: The kind of knowledge that it brings, for `model.categories` and for explanations.
     category: ClassVar[str] = "agnostic"
     #: Every feature class that has been imported, by `module:Class`.
@@ -33,6 +32,10 @@ class Feature:
     def columns(self) -> tuple[str, ...]:
         """The token properties that it reads. Where a corpus lacks one, the feature is left out."""
         return ()
+
+    def lack_in(self, resource: Any) -> str | None:
+        """Why the resource is of no use to it, if so. The feature is then left out."""
+        return None
 
 
 class WordFeature(Feature, ABC):

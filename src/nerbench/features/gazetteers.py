@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from nerbench.arrays import Integers, numbered
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch
+from nerbench.features.batch import Batch, once_a_batch
 from nerbench.features.feature import TokenFeature, WordFeature
 from nerbench.features.spans import PLACES, members
+from nerbench.features.spelling import have_capital
 from nerbench.features.views import capitalised
 from nerbench.knowledge.base import KnowledgeBase, WordStatistics
 from nerbench.knowledge.matching import Matches, find_matches
@@ -18,12 +20,16 @@ from nerbench.knowledge.tables import Array
 CASES = ("", " in other capitals", " but for its case")
 
 
+@once_a_batch
 def matches(batch: Batch, kb: KnowledgeBase) -> Matches:
-    """The longest match from each start in each gazetteer, found once a batch."""
-    if Matches not in batch.shared:
-        batch.shared[Matches] = find_matches(kb, batch.tokens, batch.bounds)
-    found: Matches = batch.shared[Matches]
-    return found
+    """The longest match from each start in each gazetteer."""
+    return find_matches(kb, batch.tokens, batch.bounds)
+
+
+@lru_cache(maxsize=1)
+def word_statistics(words: tuple[str, ...], kb: KnowledgeBase) -> WordStatistics:
+    """The statistics that several features ask for in turn. They must not change them."""
+    return kb.word_statistics(words)
 
 
 def distinct(tokens: Integers, numbers: Integers, names: Sequence[str]) -> Attributes:
@@ -71,8 +77,12 @@ class LinkProbability(WordFeature):
     needs = "kb"
     category = "kb"
 
+    def lack_in(self, resource: KnowledgeBase) -> str | None:
+        lack = "no source of the knowledge base has link statistics"
+        return None if resource.has_link_probability else lack
+
     def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
-        probability = resource.word_statistics(words).link_probability
+        probability = word_statistics(tuple(words), resource).link_probability
         values = np.zeros(len(words)) if probability is None else probability
         return Attributes.reals(values, ["probability of being linked in Wikipedia"])
 
@@ -90,12 +100,12 @@ class TypeProbability(WordFeature):
     by_case: bool = False
 
     def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
-        statistics = resource.word_statistics(words)
+        statistics = word_statistics(tuple(words), resource)
         total, (values, names) = statistics.total, self._shares(statistics, resource.types)
         values = values * (total / np.maximum(total + self.smoothing, 1))[:, None]
         values, names = np.column_stack([values, total == 0]), [*names, "in no known name"]
         if self.by_case:
-            capital = np.array([word[:1].isupper() for word in words], dtype=np.bool_)[:, None]
+            capital = have_capital(words)[:, None]
             values = np.hstack([values * capital, values * ~capital])
             names += [f"{name}, without a capital" for name in names]
         return Attributes.reals(values, names)
@@ -119,7 +129,6 @@ class GazetteerWords(WordFeature):
     category = "kb"
 
     def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
-        counts = resource.word_statistics(words).gazetteers
-        counts[[not word[:1].isupper() for word in words]] = 0
+        counts = word_statistics(tuple(words), resource).gazetteers * have_capital(words)[:, None]
         names = [f"a word of names in gazetteer {name}" for name, _ in resource.gazetteers]
         return Attributes.reals(np.log1p(counts) / 4, names)

@@ -10,6 +10,7 @@ import numpy as np
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch
 from nerbench.features.feature import TokenFeature, WordFeature
+from nerbench.features.gazetteers import word_statistics
 from nerbench.features.spans import PLACES, members
 from nerbench.features.views import view
 from nerbench.knowledge.base import KnowledgeBase
@@ -27,7 +28,7 @@ class NameFrequency(WordFeature):
     category = "name"
 
     def extract(self, words: Sequence[str], resource: KnowledgeBase) -> Attributes:
-        frequency = resource.word_statistics(words).frequency
+        frequency = word_statistics(tuple(words), resource).frequency
         rows = np.flatnonzero(frequency)
         orders = np.round(-np.log10(frequency[rows])).astype(np.int64)
         names = [f"about 1 in {10**n:,} words of names" for n in range(orders.max(initial=0) + 1)]

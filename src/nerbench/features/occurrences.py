@@ -5,21 +5,18 @@ from scipy.sparse import csr_array
 
 from nerbench.arrays import Flags, Integers
 from nerbench.features.attributes import Attributes
-from nerbench.features.batch import Batch
+from nerbench.features.batch import Batch, once_a_batch
 from nerbench.features.views import view
 
 #: A word passes on only its commonest attributes, so that cost is linear in a document's length.
 MAX_SHARED = 24
 
 
+@once_a_batch
 def word_groups(batch: Batch) -> Integers:
     """A number for each token, the same for the same word, in any case, in one document."""
-    if word_groups not in batch.shared:
-        words, numbers = view(batch, "word")
-        keys = batch.context_ids * len(words) + numbers
-        batch.shared[word_groups] = np.unique(keys, return_inverse=True)[1]
-    groups: Integers = batch.shared[word_groups]
-    return groups
+    words, numbers = view(batch, "word")
+    return np.unique(batch.context_ids * len(words) + numbers, return_inverse=True)[1]
 
 
 def of_others(found: Attributes, groups: Integers, wanted: Flags, power: float = 1) -> Attributes:

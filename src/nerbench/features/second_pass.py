@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from nerbench.features.views import capitalised, combined, view
 
 @dataclass(frozen=True)
 class FirstPass:
-    """The mentions that the first pass predicted for a batch, which keeps them in `shared`."""
+    """The mentions that the first pass predicted for a batch."""
 
     spans: Spans
     types: Sequence[str]
@@ -33,9 +34,15 @@ class FirstPass:
         ]
         batch.shared[cls] = cls(spans, types, names)
 
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        """The predictions that were attached."""
+        first: Self = batch.shared[cls]
+        return first
+
 
 class SecondPassFeature(TokenFeature):
-    """A feature that reads `batch.shared[FirstPass]`. A CRF with any of these runs two passes."""
+    """A feature that reads `FirstPass.of(batch)`. A CRF with any of these runs two passes."""
 
     category = "entity"
 
@@ -44,7 +51,7 @@ class LabelConsistency(SecondPassFeature):
     """The shares of the labels that the first pass gave the same word, or name, elsewhere."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
-        first: FirstPass = batch.shared[FirstPass]
+        first = FirstPass.of(batch)
         starts, ends, types = first.spans
         tokens, spans, places = members(starts, ends)
         groups, capitals = word_groups(batch), capitalised(batch)
@@ -74,7 +81,7 @@ class NeighbouringMentions(SecondPassFeature):
     """The types of the mentions before and after the token's, with what lies between."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
-        first: FirstPass = batch.shared[FirstPass]
+        first = FirstPass.of(batch)
         starts, ends, types = first.spans
         left = np.flatnonzero(np.diff(batch.context_ids[starts]) == 0)
         right = left + 1
@@ -104,7 +111,7 @@ class SameColumn(SecondPassFeature):
     """The types of the mentions that stand between the same shapes, as in a table's column."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
-        first: FirstPass = batch.shared[FirstPass]
+        first = FirstPass.of(batch)
         starts, ends, _ = first.spans
         shapes, before = view(batch, "shape", -1)
         after, further = (view(batch, "shape", offset)[1][ends - 1] for offset in (1, 2))
@@ -119,7 +126,7 @@ class Acronyms(SecondPassFeature):
     """The token is made of the initials of a mention in the document."""
 
     def extract(self, batch: Batch, resource: None) -> Attributes:
-        first: FirstPass = batch.shared[FirstPass]
+        first = FirstPass.of(batch)
         contexts = batch.context_ids[first.spans.starts].tolist()
         initials = {
             (context, "".join(word[0] for word in name if word[:1].isupper())): kind

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nerbench.features.feature import Need
 from nerbench.features.templates import Template
+from nerbench.resources.kinds import ResourceKind
 
 
 class Source(NamedTuple):
@@ -15,7 +15,7 @@ class Source(NamedTuple):
     folders: tuple[Path, ...] = ()
 
     @classmethod
-    def at(cls, need: Need | None, folders: Sequence[Path]) -> "Source":
+    def at(cls, need: ResourceKind | None, folders: Sequence[Path]) -> "Source":
         """The resource in these folders."""
         resource: Any = None
         if need == "vectors":
@@ -33,20 +33,38 @@ class Source(NamedTuple):
         return cls(resource, tuple(folders))
 
 
+def indexed(kind: ResourceKind, specs: Sequence[str], language: str) -> list[Path]:
+    """The folders of the resources that `specs` name, which are indexed or built on first use."""
+    if kind == "vectors":
+        from nerbench.resources.vectors import open_vectors
+
+        return [table.folder for table in open_vectors(specs).tables]
+    if kind == "clusters":
+        from nerbench.resources.clusters import open_clusters
+
+        return [open_clusters(spec).folder for spec in specs]
+    from nerbench.knowledge.sources import open_knowledge
+
+    return [open_knowledge(specs, language).folder]
+
+
 class Sources:
     """A run's resources, each opened when a feature first needs it."""
 
     def __init__(
-        self, specs: Mapping[Need, Sequence[str]], language: str, note: Callable[[str], None]
+        self,
+        specs: Mapping[ResourceKind, Sequence[str]],
+        language: str = "en",
+        note: Callable[[str], None] = lambda text: None,
     ) -> None:
         self.specs, self.language, self.note = specs, language, note
-        self.opened: dict[tuple[Need, tuple[str, ...]], Source] = {}
+        self.opened: dict[tuple[ResourceKind, tuple[str, ...]], Source] = {}
 
-    def open(self, need: Need, specs: Sequence[str] = ()) -> Source | None:
+    def open(self, need: ResourceKind, specs: Sequence[str] = ()) -> Source | None:
         """The resource that `specs` name, or else the run's. None if there is neither."""
         key = need, tuple(specs or self.specs.get(need, ()))
         if key[1] and key not in self.opened:
-            self.opened[key] = self._open(*key)
+            self.opened[key] = Source.at(need, indexed(*key, self.language))
         return self.opened.get(key)
 
     def of(self, template: Template) -> Source | None:
@@ -60,19 +78,3 @@ class Sources:
             self.note(f"{template.name} reads {file if own else run}, not {run if own else file}.")
             path = path if own else None
         return self.open(need, [path] if path else ())
-
-    def _open(self, need: Need, specs: Sequence[str]) -> Source:
-        if need == "vectors":
-            from nerbench.resources.vectors import open_vectors
-
-            vectors = open_vectors(specs)
-            return Source(vectors, tuple(table.folder for table in vectors.tables))
-        if need == "clusters":
-            from nerbench.resources.clusters import open_clusters
-
-            files = [open_clusters(spec) for spec in specs]
-            return Source(files, tuple(file.folder for file in files))
-        from nerbench.knowledge.sources import open_knowledge
-
-        base = open_knowledge(specs, self.language)
-        return Source(base, (base.folder,))

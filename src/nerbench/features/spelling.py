@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from nerbench.arrays import numbered
+from nerbench.arrays import Flags, numbered
 from nerbench.errors import NerbenchError
 from nerbench.features.attributes import Attributes
 from nerbench.features.feature import WordFeature
@@ -28,6 +28,11 @@ def shapes(words: Sequence[str]) -> list[str]:
     text = "".join(words)
     text = text.translate({ord(character): _shape(character) for character in set(text)})
     return [text[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0))]
+
+
+def have_capital(words: Sequence[str]) -> Flags:
+    """Whether each word starts with a capital."""
+    return np.array([word[:1].isupper() for word in words], dtype=np.bool_)
 
 
 def punctuation(words: Sequence[str]) -> list[bool]:
@@ -58,7 +63,7 @@ class IsCapitalized(WordFeature):
     """The first character is upper case."""
 
     def extract(self, words: Sequence[str], resource: None) -> Attributes:
-        return Attributes.flags([word[:1].isupper() for word in words])
+        return Attributes.flags(have_capital(words))
 
 
 class AllCaps(WordFeature):

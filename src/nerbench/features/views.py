@@ -9,9 +9,9 @@ import numpy as np
 
 from nerbench.arrays import Flags, Integers, numbered
 from nerbench.errors import NerbenchError
-from nerbench.features.batch import Batch
+from nerbench.features.batch import Batch, once_a_batch
 from nerbench.features.feature import TokenFeature
-from nerbench.features.spelling import shapes
+from nerbench.features.spelling import have_capital, shapes
 
 EDGE = "<edge>"
 
@@ -34,15 +34,17 @@ _VIEWS: dict[str, Callable[[Sequence[str]], list[str]]] = {
 
 def view(batch: Batch, name: str, offset: int = 0) -> tuple[list[str], Integers]:
     """The values of a view (word, shape, suffix or pos), and that of each token's neighbour."""
-    if (view, name) not in batch.shared:
-        if name in _VIEWS:
-            values, numbers = numbered(_VIEWS[name](batch.words))
-            batch.shared[view, name] = [*values, EDGE], numbers[batch.word_ids]
-        else:
-            tags, numbers = batch.column(name)
-            batch.shared[view, name] = [*map(str, tags), EDGE], numbers
-    values, numbers = batch.shared[view, name]
+    values, numbers = _own_view(batch, name)
     return values, np.append(numbers, len(values) - 1)[batch.neighbours(offset)]
+
+
+@once_a_batch
+def _own_view(batch: Batch, name: str) -> tuple[list[str], Integers]:
+    if name in _VIEWS:
+        values, numbers = numbered(_VIEWS[name](batch.words))
+        return [*values, EDGE], numbers[batch.word_ids]
+    tags, numbers = batch.column(name)
+    return [*map(str, tags), EDGE], numbers
 
 
 def parse_views(written: str) -> list[tuple[str, int]]:
@@ -66,9 +68,10 @@ def combined(
     return numbers, names
 
 
+@once_a_batch
 def capitalised(batch: Batch) -> Flags:
     """Which tokens start with a capital."""
-    return np.array([word[:1].isupper() for word in batch.words], dtype=np.bool_)[batch.word_ids]
+    return have_capital(batch.words)[batch.word_ids]
 
 
 @dataclass(frozen=True)

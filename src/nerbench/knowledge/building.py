@@ -10,7 +10,7 @@ from nerbench.knowledge.entities import find_owners, write_entities
 from nerbench.knowledge.facts import Facts, Findings, Reader
 from nerbench.knowledge.name_index import distinct_names, write_name_index, write_spellings
 from nerbench.knowledge.spool import Spool
-from nerbench.knowledge.word_index import write_word_index
+from nerbench.knowledge.word_counts import write_word_counts
 from nerbench.storage import content_key, sha256, write_manifest
 
 #: A gazetteer's number is stored in 16 bits, and features have a column for each.
@@ -53,7 +53,7 @@ def build(
         write_spellings(folder, names, owners)
         write_name_index(folder, names, owners, popularity)
         announce("counting words")
-        words = write_word_index(folder, facts, names, owners)
+        words = write_word_counts(folder, facts, names, owners)
     about: dict[str, object] = {
         "language": language,
         "gazetteers": owners.gazetteers,

@@ -27,9 +27,7 @@ def standard_type(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def family(name: str) -> str:
-    """PER, LOC, ORG or MISC for a type or label that is a kind of one, else its plain name."""
-    if name[:2] in {"B-", "I-", "L-", "U-", "E-", "S-"}:
-        name = name[2:]
+    """PER, LOC, ORG or MISC for a type that is a kind of one, else its plain name."""
     name = standard_type(name)
     return _find(_FAMILY, name) or _find(_STANDARD, name) or _plain(name).removesuffix("s")
 

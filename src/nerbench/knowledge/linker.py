@@ -60,7 +60,7 @@ class _Candidate(NamedTuple):
 _Words = dict[str, dict[str, set[str]]]
 
 
-class DocumentGazetteer:
+class LinkedNames:
     """The words of all names of a document's entities."""
 
     def __init__(self, entries: Sequence[tuple[Entity, _Words, tuple[int, ...]]]) -> None:
@@ -69,9 +69,9 @@ class DocumentGazetteer:
             for word in entry[1]:
                 self._entries[word].append(entry)
 
-    def lookup(self, token: str) -> list[AliasWord]:
-        """Where `token` stands in those names, in any case."""
-        form, folded = _token_form(token)
+    def lookup(self, form: str) -> list[AliasWord]:
+        """Where a token of this form (see `forms_of`) stands in those names, in any case."""
+        folded = form.casefold()
         return [
             AliasWord(entity.type, position, entity, mentions, form in spellings)
             for entity, words, mentions in self._entries.get(folded, ())
@@ -112,13 +112,13 @@ class Linker:
                 links[phrase, kind] = Link(self._entity(best.number), best.agrees)
         return [links.get(name) for name in named]
 
-    def gazetteer(self, links: Sequence[Link | None]) -> DocumentGazetteer:
+    def gazetteer(self, links: Sequence[Link | None]) -> LinkedNames:
         """The gazetteer of the linked entities."""
         sources: dict[int, list[int]] = defaultdict(list)
         for mention, link in enumerate(links):
             if link:
                 sources[link.entity.number].append(mention)
-        return DocumentGazetteer(
+        return LinkedNames(
             [(self._entity(n), self._words(n), tuple(mentions)) for n, mentions in sources.items()]
         )
 
@@ -183,9 +183,3 @@ def _with_full_names(mentions: list[tuple[str, str]]) -> list[tuple[str, str]]:
         (full.get(phrase.casefold(), phrase) if kind == "PER" else phrase, kind)
         for phrase, kind in mentions
     ]
-
-
-@lru_cache(CACHE_SIZE)
-def _token_form(token: str) -> tuple[str, str]:
-    (form,) = forms_of([token])
-    return form, form.casefold()

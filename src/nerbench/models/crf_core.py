@@ -29,21 +29,20 @@ class CrfCore:
         """Read what `save` wrote."""
         features = json.loads((folder / f"{name}.features.json").read_bytes())
         path = folder / f"{name}.safetensors"
-        return cls.checked(Extractor.from_json(features, resources), path, label_count)
+        core = cls(Extractor.from_json(features, resources), Weights.load(path))
+        core.check(path, label_count)
+        return core
 
-    @classmethod
-    def checked(cls, extractor: Extractor, path: Path, label_count: int) -> Self:
-        """The extractor with the weights in a file, if the kernels can trust their indices."""
+    def check(self, path: Path, label_count: int) -> None:
+        """Refuse the weights from `path` unless the kernels can trust their indices."""
         shapes = [
             (
-                len(ms[0].template.window),
-                sum(len(m.names) for m in ms),
-                sum(m.dimensions for m in ms),
+                len(members[0].template.window),
+                sum(len(member.names) for member in members),
+                sum(member.dimensions for member in members),
             )
-            for ms in extractor.blocks
+            for members in self.extractor.blocks
         ]
-        weights = Weights.load(path)
-        if not weights.suit(shapes, label_count):
+        if not self.weights.suit(shapes, label_count):
             cause = "the weights do not fit the model's features and labels."
             raise InputError(path, cause, remedy="Copy or export the model again.")
-        return cls(extractor, weights)

@@ -17,7 +17,6 @@ from nerbench.crf.weights import Weights
 from nerbench.errors import NerbenchError, unknown_choice
 from nerbench.features.batch import Batch
 from nerbench.features.extractor import Extractor
-from nerbench.features.feature import Need
 from nerbench.features.sources import Sources
 from nerbench.features.templates import Template
 from nerbench.models.crf_core import CrfCore
@@ -111,9 +110,7 @@ class TrainingData:
         if not len(self.gold):
             raise NerbenchError("the training data has no tokens.")
         self.batch = Batch([document.without_mentions() for document in train])
-        specs: dict[Need, Sequence[str]]
-        specs = {"vectors": options.vectors, "clusters": options.clusters, "kb": options.kb}
-        self.sources = Sources(specs, options.language, options.monitor.note)
+        self.sources = Sources(options.resources, options.language, options.monitor.note)
 
     @cached_property
     def pos_tagger(self) -> PosTagger | None:
@@ -122,25 +119,18 @@ class TrainingData:
 
     def extract(self, templates: Iterable[Template]) -> tuple[Extractor, Design]:
         """The templates' attributes. Exactly one call must include `BIAS`."""
-        prepared = (ready for template in templates if (ready := self._prepare(template)))
-        return Extractor.fit(prepared, self.batch, self.sources)
+        return Extractor.fit(map(self._with_patterns, templates), self.batch, self.sources)
 
-    def _prepare(self, template: Template) -> Template | None:
-        """The template with what it learns from the knowledge base, or None if that has nothing."""
-        if template.name not in ("link_probability", "pos_patterns"):
+    def _with_patterns(self, template: Template) -> Template:
+        """`pos_patterns` without patterns of its own takes those of the knowledge base's names."""
+        if template.name != "pos_patterns" or template.arguments:
             return template
-        if not (source := self.sources.of(template)):
+        if not (source := self.sources.of(template)) or not self.pos_tagger:
             return template
-        if template.name == "link_probability" and not source.resource.has_link_probability:
-            reason = "no source of the knowledge base has link statistics"
-            self.sources.note(f"Features left out because {reason}: {template.name}.")
-            return None
-        if template.name == "pos_patterns" and not template.arguments and self.pos_tagger:
-            from nerbench.features.names import PosPatterns
+        from nerbench.features.names import PosPatterns
 
-            feature = PosPatterns.common_in(source.resource, self.pos_tagger.tag)
-            return replace(template, feature=feature, arguments=asdict(feature))
-        return template
+        feature = PosPatterns.common_in(source.resource, self.pos_tagger.tag)
+        return replace(template, feature=feature, arguments=asdict(feature))
 
     def tagger(self, extractor: Extractor, weights: Weights) -> CrfTagger:
         """The tagger for trained weights, with its figures recorded."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from nerbench.corpus.documents import Document, Mention, Sentence
+from nerbench.corpus.documents import Document
 from nerbench.errors import NerbenchError
 from nerbench.features.extractor import BIAS
 from nerbench.features.templates import FeatureSet, Template, read_templates
 from nerbench.models.crf_tagger import CrfTagger
 from nerbench.models.crf_training import CrfSettings, Trainer, TrainingData
-from nerbench.models.protocol import FitOptions, ResourceKind
+from nerbench.models.protocol import WARM_UP, FitOptions, ResourceKind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +65,5 @@ class FeatureCrf(CrfSettings):
 
 @cache
 def _warm_up(trainer: Trainer) -> None:
-    documents = [Document("", (Sentence(("a", "b"), (Mention(0, 1, "A"),)),))]
     model = FeatureCrf(features="minimal", trainer=trainer, max_iterations=1)
-    model.fit(documents).predict(documents)
+    model.fit(WARM_UP).predict(WARM_UP)

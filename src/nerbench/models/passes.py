@@ -48,9 +48,10 @@ class TwoPassTagger(CrfTagger):
     def load(cls, folder: Path, resources: Mapping[str, Path]) -> Self:
         """Read what `save` wrote, given where its resources are now."""
         second, path = CrfTagger.load(folder, resources), folder / FIRST_PASS_FILE
-        extractor = Extractor(second.core.extractor.blocks[: len(Weights.load(path).blocks)])
-        first = CrfCore.checked(extractor, path, len(second.labels))
-        return cls(second.core, second.labels, second.pos_tagger, first_weights=first.weights)
+        weights = Weights.load(path)
+        extractor = Extractor(second.core.extractor.blocks[: len(weights.blocks)])
+        CrfCore(extractor, weights).check(path, len(second.labels))
+        return cls(second.core, second.labels, second.pos_tagger, first_weights=weights)
 
 
 def fit_two_passes(

@@ -50,16 +50,14 @@ class PosTagger:
         commonest = np.argsort(-np.bincount(numbers), kind="stable")
         gold = np.argsort(commonest)[numbers].clip(max=MAX_TAGS - 1)
         templates = [BIAS, *read_templates(FEATURES)]
-        extractor, design = Extractor.fit(templates, batch, Sources({}, "", print))
+        extractor, design = Extractor.fit(templates, batch, Sources({}))
         weights = native.train(design, gold, 0, C2, ITERATIONS, threads=threads)
         return cls(CrfCore(extractor, weights), [str(values[n]) for n in commonest[:MAX_TAGS]])
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
         """The tags of each sequence of tokens."""
-        batch, weights = (
-            _batch([Sentence(tuple(tokens)) for tokens in sentences]),
-            self.core.weights,
-        )
+        batch = _batch([Sentence(tuple(tokens)) for tokens in sentences])
+        weights = self.core.weights
         scores = emissions(self.core.extractor.design(batch), weights, len(self.tags))
         path = viterbi(scores, batch.bounds, weights.chain(len(self.tags)))
         tags = tuple(map(self.tags.__getitem__, path.tolist()))

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol, Self, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
-from nerbench.corpus.documents import Document
+from nerbench.corpus.documents import Document, Mention, Sentence
 from nerbench.corpus.encodings import Encoding
+from nerbench.resources.kinds import RESOURCE_KINDS
+from nerbench.resources.kinds import ResourceKind as ResourceKind
 
-ResourceKind = Literal["vectors", "clusters", "kb"]
+#: The least corpus on which `warm_up` can train.
+WARM_UP = (Document("", (Sentence(("a", "b"), (Mention(0, 1, "A"),)),)),)
 
 
 class Monitor:
@@ -40,6 +43,11 @@ class FitOptions:
     #: None stands for every core. A seed gives identical results for a given number.
     threads: int | None = None
     monitor: Monitor = field(default_factory=Monitor)
+
+    @property
+    def resources(self) -> dict[ResourceKind, tuple[str, ...]]:
+        """The resources of each kind."""
+        return {kind: getattr(self, kind) for kind in RESOURCE_KINDS}
 
 
 @runtime_checkable

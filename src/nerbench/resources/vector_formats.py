@@ -145,10 +145,8 @@ def _binary_rows(
 def _read_quickvec(path: Path) -> Iterator[Block]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            if (
-                len(database.execute("SELECT DISTINCT length(vector) FROM embedding").fetchall())
-                > 1
-            ):
+            lengths = database.execute("SELECT DISTINCT length(vector) FROM embedding").fetchall()
+            if len(lengths) > 1:
                 raise InputError(path, "its vectors differ in length.")
             described = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'metadata'")
             query = "SELECT dtype FROM metadata" if described.fetchone() else "SELECT '<f4'"

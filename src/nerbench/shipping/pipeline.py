@@ -74,7 +74,7 @@ def fit(
     """Train `model`. `dev` only decides when to stop, and may be empty."""
     options = options or FitOptions()
     tagger = model.fit(train, dev, options)
-    shared: dict[str, object] = {kind: getattr(options, kind) for kind in sorted(model.uses)}
+    shared: dict[str, object] = {kind: options.resources[kind] for kind in sorted(model.uses)}
     about = About(
         language=options.language,
         system=type(model).__name__,
@@ -104,10 +104,8 @@ def text_mentions(document: Document) -> list[TextMention]:
             assert sentence.offsets is not None
             assert sentence.confidences is not None
             for mention, confidence in zip(sentence.mentions, sentence.confidences, strict=True):
-                start, end = (
-                    sentence.offsets[mention.start][0],
-                    sentence.offsets[mention.end - 1][1],
-                )
+                start = sentence.offsets[mention.start][0]
+                end = sentence.offsets[mention.end - 1][1]
                 text = document.text[start:end]
                 found.append(TextMention(start, end, mention.type, text, confidence))
     return found

@@ -27,7 +27,7 @@ class Layout:
     sentence: int | None
     document: int | None
     #: Whether a heading says that `sentence` holds sentence ids, so that blank rows mean nothing.
-    certain: bool
+    headed_sentences: bool
 
 
 def find_layout(

@@ -43,9 +43,8 @@ def parse_yago(language: str, block: Block) -> Batch:
 
 def _triple(line: str) -> tuple[str, str, str]:
     cells = line.rstrip().split("\t")
-    if cells[-1].endswith(
-        "."
-    ):  # Turtle. TSV instead starts with the fact's id, which may be empty.
+    # Turtle ends in a stop. TSV instead starts with the fact's id, which may be empty.
+    if cells[-1].endswith("."):
         subject, predicate, value = line.rstrip()[:-1].split(None, 2)
         return subject, predicate, value.strip()
     subject, predicate, value = cells[1:4]

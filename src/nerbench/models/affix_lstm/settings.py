@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from nerbench.corpus.documents import Document, Mention, Sentence
+from nerbench.corpus.documents import Document
 from nerbench.corpus.encodings import Encoding
 from nerbench.errors import NerbenchError, unknown_choice
-from nerbench.models.protocol import FitOptions, ResourceKind, Tagger
+from nerbench.models.protocol import WARM_UP, FitOptions, ResourceKind, Tagger
 
 Optimizer = Literal["adam", "sgd"]
 Device = Literal["auto", "cpu", "gpu"]
@@ -93,8 +93,7 @@ class AffixLstm:
 
     def warm_up(self) -> None:
         """Import torch and Lightning and load the kernels, so that a timed `fit` need not."""
-        documents = [Document("", (Sentence(("a", "b"), (Mention(0, 1, "A"),)),))]
-        replace(self, max_epochs=1).fit(documents, documents)
+        replace(self, max_epochs=1).fit(WARM_UP, WARM_UP)
 
     def fit(
         self,

@@ -13,7 +13,7 @@ from nerbench.knowledge.spool import Spool
 from nerbench.knowledge.tables import Array, Groups, Tally, save_arrays, unpack_lines
 
 
-def write_word_index(folder: Path, facts: Spool, names: Spool, owners: Owners) -> int:
+def write_word_counts(folder: Path, facts: Spool, names: Spool, owners: Owners) -> int:
     """Store how often each word stands at each position in each gazetteer, and is linked.
 
     Returns the number of words in all typed names.
