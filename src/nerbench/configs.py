@@ -4,7 +4,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -32,12 +32,27 @@ def read_config(group: str, name: str) -> dict[str, Any]:
     """The keys and values of one config, given by its name or by the path of a YAML file."""
     known = config_files(group)
     path = known.get(name, Path(name).expanduser())
-    if path.suffix.lower() not in {".yaml", ".yml"}:
+    if not is_yaml(path):
         raise unknown_choice(group, name, known)
+    return read_yaml(path)
+
+
+def is_yaml(path: Path) -> bool:
+    """Whether the path is named like a config file."""
+    return path.suffix.lower() in {".yaml", ".yml"}
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A config file as Hydra reads it, to which 1e-3 is a number and a repeated key an error."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
     try:
-        values = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(path, f"not valid YAML: {error}") from None
-    if not isinstance(values, dict):
-        raise InputError(path, "a config is a mapping of keys to values.")
-    return values
+        config = OmegaConf.to_container(OmegaConf.load(path))
+    except FileNotFoundError:
+        raise InputError(path, "there is no such file.") from None
+    except (yaml.YAMLError, OmegaConfBaseException, OSError, UnicodeError) as error:
+        raise InputError(path, f"not valid YAML in UTF-8: {error}") from None
+    if not isinstance(config, dict):
+        raise InputError(path, "it should hold lines of key: value.")
+    return cast("dict[str, Any]", config)

@@ -60,7 +60,9 @@ def invent():
     """Make a run for each seed. In the name of a setting, two underscores stand for a dot."""
     numbers = count()
 
-    def make(recall, seeds=(0, 1, 2), *, dev="as test", test_data="test", ms=1.0, **given):
+    def make(
+        recall, seeds=(0, 1, 2), *, dev="as test", test_data="test", train="train", ms=1.0, **given
+    ):
         chosen = {key.replace("__", "."): value for key, value in given.items()}
         settings = {"model": "crf", "data": "toy", "data.fraction": 1.0, "data.fold": 0} | chosen
         metrics = {
@@ -71,7 +73,7 @@ def invent():
         } | ({} if dev is None else {"dev/f1": recall if dev == "as test" else dev})
         about = {
             "corpus": {"name": settings["data"], "citation": "", "terms": ""},
-            "hashes": {"test": test_data, "dev": f"dev of {test_data}"},
+            "hashes": {"train": train, "test": test_data, "dev": f"dev of {test_data}"},
             "inputs": {},
             "versions": {},
             "threads": 1,

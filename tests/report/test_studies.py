@@ -156,6 +156,9 @@ def test_breakdowns_agree_with_a_count_by_hand(invent):
     assert column(tables["length"], "2 tokens") == f1(sentences[1::2])
     assert column(tables["novelty"], "seen") == f1(sentences[::10] + sentences[1::10])
     assert column(tables["types"], "B") == f1([s for s in sentences if s.tokens[0] >= "Name5"])
+    odd = [s for s in sentences_of(run.predicted()[1::2]) if s.tokens[0] >= "Name5"]
+    assert column(tables["part_types"], "Sub-corpus") == ["even", "even", "odd", "odd"]
+    assert column(tables["part_types"], "B")[2:] == f1(odd)
     assert column(tables["error_kinds"], "Missed") == ["120"]
     assert sum(map(int, column(tables["confusion"], "(missed)")[:2])) == 120
 
@@ -170,3 +173,20 @@ def test_an_unfinished_curve_says_what_was_not_compared(invent):
         "There are no runs of c with 20 training documents.",
         "Only b has runs with 200 training documents, where it scores 94.74 F1.",
     )
+
+
+def test_keeping_the_model_makes_no_other_system(invent):
+    section = only(invent(0.8, [0], save_model=True) + invent(0.8, [0, 1, 2], save_model=False))
+    assert column(section.tables["leaderboard"], "Seeds") == ["3"]
+    assert "part_types" not in section.tables
+
+
+def test_training_data_that_changed_between_runs_is_pointed_out(invent):
+    def warns(runs):
+        return "training data changed" in str(only(runs).finding)
+
+    assert warns(invent(0.6, model="a") + invent(0.9, model="b", train="corrected"))
+    assert warns(invent(0.6, [0]) + invent(0.6, [1], train="corrected"))
+    assert not warns(invent(0.6, data__train="a") + invent(0.9, data__train="b", train="b"))
+    samples = [invent(0.6, [n], data__fraction=0.5, train=f"sample {n}") for n in range(3)]
+    assert not warns([run for runs in samples for run in runs])

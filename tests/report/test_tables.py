@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from nerbench.escaping import escape_latex
 from nerbench.report import cells
 from nerbench.report.table import Cell, Table
-from nerbench.report.wording import p_value, percent
+from nerbench.wording import p_value, percent
 
 awkward_text = st.text(string.punctuation + "ab1 é\n", min_size=1).filter(str.strip)
 

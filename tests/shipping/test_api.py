@@ -34,7 +34,7 @@ def test_a_crf_is_trained_scored_and_shipped_without_torch_mlflow_or_hydra(tmp_p
 
 
 def test_the_names_that_type_checkers_see_are_those_that_exist():
-    tree = ast.parse(Path(nerbench.__file__).read_text())
+    tree = ast.parse(Path(nerbench.__file__).with_suffix(".pyi").read_text())
     typed = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname}
     assert typed == set(dir(nerbench))
     assert {getattr(nerbench, name).__name__ for name in typed} == typed
@@ -60,6 +60,12 @@ def test_a_preset_is_its_config_with_changes():
     assert (model.optimizer, model.max_epochs) == ("sgd", 2)
     with pytest.raises(NerbenchError, match=r'mean "model\.max_epochs"'):
         preset("affix_lstm", max_epoch=2)
+
+
+def test_a_preset_reads_numbers_as_hydra_does(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("_target_: nerbench.FeatureCrf\nc2: 1e-2\n")
+    assert preset(str(file)).c2 == 0.01
 
 
 def test_a_tagger_never_sees_gold_mentions(name_list):

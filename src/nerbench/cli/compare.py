@@ -1,11 +1,12 @@
 """`nerbench compare`: test one system against another."""
 
 import json
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 from typing import Any
 
 from nerbench.cli.options import add_read_options, read_options
-from nerbench.evaluation.errors import Error
+from nerbench.cli.parsers import command_parser
+from nerbench.evaluation.errors import ERROR_COLUMNS, Error
 from nerbench.report.comparing import compare
 from nerbench.report.ranking import Comparison
 from nerbench.report.systems import System
@@ -26,12 +27,7 @@ examples:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench compare",
-        description=DESCRIPTION,
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = command_parser("compare", DESCRIPTION, EPILOG)
     parser.add_argument(
         "sides",
         metavar="SYSTEM",
@@ -60,24 +56,24 @@ def _parser() -> ArgumentParser:
 def main(arguments: list[str]) -> int:
     """Compare systems."""
     parser = _parser()
-    chosen = parser.parse_intermixed_args(arguments)
-    if plain := [text for text in chosen.where if "=" not in text]:
+    parsed = parser.parse_intermixed_args(arguments)
+    if plain := [text for text in parsed.where if "=" not in text]:
         parser.error(f'--where takes KEY=VALUE, such as sweep=systems, not "{plain[0]}"')
     comparisons = compare(
-        *chosen.sides,
-        where=chosen.where,
-        all_pairs=chosen.all_pairs,
-        gold=chosen.gold,
-        options=read_options(chosen),
+        *parsed.sides,
+        where=parsed.where,
+        all_pairs=parsed.all_pairs,
+        gold=parsed.gold,
+        options=read_options(parsed),
     )
     systems = list(dict.fromkeys(side for test in comparisons for side in (test.a, test.b)))
-    if chosen.json:
+    if parsed.json:
         found = {"systems": [*map(_system, systems)], "comparisons": [*map(_test, comparisons)]}
         print(json.dumps(found, indent=1))
     else:
-        from nerbench.cli.compare_view import show_comparisons
+        from nerbench.cli.compare_display import show_comparisons
 
-        show_comparisons(systems, comparisons, chosen.show)
+        show_comparisons(systems, comparisons, parsed.show)
     return 0
 
 
@@ -98,8 +94,4 @@ def _test(comparison: Comparison) -> dict[str, Any]:
 
 
 def _error(error: Error) -> dict[str, Any]:
-    return error.pattern._asdict() | {
-        "document": error.document,
-        "sentence_number": error.sentence_number + 1,
-        "sentence": " ".join(error.sentence.tokens),
-    }
+    return dict(zip(ERROR_COLUMNS, error.row, strict=True))

@@ -24,13 +24,15 @@ _FOREIGN = (".ann", ".bz2", ".csv", ".gz", ".json", ".spacy", ".xlsx", ".xml", "
 
 def main(arguments: list[str]) -> int:
     """Convert one corpus, and say what did not carry over."""
-    given = _parser().parse_args(arguments)
-    output: Path = given.output.expanduser()
-    target, encoding = _target(given), Encoding.parse(given.encoding or "bio")
-    reading = read(given.input, replace(read_options(given), labelled=not given.unlabelled))
+    parsed = _parser().parse_args(arguments)
+    output: Path = parsed.output.expanduser()
+    target, encoding = _target(parsed), Encoding.parse(parsed.encoding or "bio")
+    reading = read(parsed.input, replace(read_options(parsed), labelled=not parsed.unlabelled))
     documents, losses = reading.documents, Counter[str]()
     if not (sentences := sentences_of(documents)):
-        raise InputError(given.input, "it holds no sentences.", remedy="\n".join(reading.remarks()))
+        raise InputError(
+            parsed.input, "it holds no sentences.", remedy="\n".join(reading.remarks())
+        )
     _protect(output, reading.files)
     if target == "jsonl":
         write_jsonl(output, documents)
@@ -40,9 +42,9 @@ def main(arguments: list[str]) -> int:
             output, documents, encoding, separator="\t" if output.suffix == ".tsv" else None
         )
     else:
-        task = read(given.text) if given.text else Reading()
+        task = read(parsed.text) if parsed.text else Reading()
         _protect(output, task.files)
-        write_submission(output, with_task_text(reading, task) if given.text else documents)
+        write_submission(output, with_task_text(reading, task) if parsed.text else documents)
 
     mentions = sum(len(sentence.mentions) + len(sentence.unaligned) for sentence in sentences)
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -78,14 +80,14 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _target(given: Namespace) -> str:
-    suffix = given.output.suffix.lower()
-    if given.to is None and suffix in _FOREIGN:
+def _target(parsed: Namespace) -> str:
+    suffix = parsed.output.suffix.lower()
+    if parsed.to is None and suffix in _FOREIGN:
         remedy = f"Name it .conll or .jsonl, or choose with --to: {', '.join(_TARGETS)}."
-        raise InputError(given.output, f"convert does not write {suffix} files.", remedy=remedy)
-    target: str = given.to or ("jsonl" if suffix in (".jsonl", ".ndjson") else "conll")
+        raise InputError(parsed.output, f"convert does not write {suffix} files.", remedy=remedy)
+    target: str = parsed.to or ("jsonl" if suffix in (".jsonl", ".ndjson") else "conll")
     for option, needed in (("encoding", "conll"), ("text", "drugner")):
-        if getattr(given, option) and target != needed:
+        if getattr(parsed, option) and target != needed:
             raise NerbenchError(f"--{option} does not apply to {target}.\nIt is for --to {needed}.")
     return target
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,9 @@ from rich.console import Console
 
 from nerbench.archives import on_disk
 from nerbench.cli.options import add_read_options, given_read_options, read_options
+from nerbench.cli.parsers import command_parser
 from nerbench.cli.tables import score_table
+from nerbench.configs import is_yaml
 from nerbench.corpus.documents import Document
 from nerbench.corpus.formats import read
 from nerbench.corpus.formats.conll import write_conll
@@ -36,11 +38,8 @@ def _renaming(text: str) -> dict[str, str]:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench evaluate",
-        description="Score an exported model on another domain or a corrected test set.",
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "evaluate", "Score an exported model on another domain or a corrected test set.", EPILOG
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="an exported model's folder")
     parser.add_argument("corpus", metavar="CORPUS", help="a labelled file, or a corpus's name")
@@ -89,7 +88,7 @@ def main(arguments: list[str]) -> int:
 def _gold(parsed: Namespace, language: str) -> tuple[Sequence[Document], Sequence[str]]:
     path = Path(parsed.corpus)
     is_name = not on_disk(path).exists() and path.stem == parsed.corpus
-    if is_name or path.suffix == ".yaml":
+    if is_name or is_yaml(path):
         changes = given_read_options(parsed)
         changes |= {"treebank": parsed.treebank} if parsed.treebank else {}
         corpus = load_corpus(DataSettings.named(parsed.corpus, **changes))

@@ -2,18 +2,19 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
+from nerbench.cli.explain_display import decision_record, decision_table, strength_table
+from nerbench.cli.parsers import command_parser
 from nerbench.corpus.documents import Document
 from nerbench.errors import NerbenchError
 from nerbench.explanation.decisions import Explainer
 from nerbench.explanation.strongest import strongest
-from nerbench.explanation.tables import decision_record, decision_table, strength_table
 from nerbench.models.protocol import Tagger
 from nerbench.shipping.pipeline import Pipeline, load
 
@@ -29,11 +30,8 @@ CLOSE_MARGIN = 2.0
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench explain",
-        description="Show why a CRF decided as it did, or list its strongest features.",
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
+    parser = command_parser(
+        "explain", "Show why a CRF decided as it did, or list its strongest features.", EPILOG
     )
     add = parser.add_argument
     add("model", metavar="MODEL", help="an exported model's folder, or a run's id or name")

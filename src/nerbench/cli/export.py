@@ -1,10 +1,11 @@
 """`nerbench export`: make a self-contained model from a logged run."""
 
 import shlex
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 from dataclasses import replace
 from pathlib import Path
 
+from nerbench.cli.parsers import command_parser
 from nerbench.shipping.export import check_destination, export_model
 from nerbench.shipping.store import CARD
 
@@ -17,12 +18,11 @@ examples:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench export",
-        description="Write a run's model with its vectors, knowledge base and model card, so "
+    parser = command_parser(
+        "export",
+        "Write a run's model with its vectors, knowledge base and model card, so "
         "that it works on any machine that has nerbench.",
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
+        EPILOG,
     )
     parser.add_argument("run", metavar="RUN", help="a run's id or name, or settings that pick one")
     parser.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="a new folder")

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from nerbench.cli.inspect_view import show
+from nerbench.cli.inspect_display import show
 from nerbench.cli.options import add_read_options, given_read_options, read_options
 from nerbench.configs import config_files
 from nerbench.corpus.formats import Reading, read
@@ -40,20 +40,20 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("--json", action="store_true", help="print JSON, with every invalid label")
     add_read_options(parser)
-    chosen = parser.parse_intermixed_args(arguments)
+    parsed = parser.parse_intermixed_args(arguments)
 
-    first, *others = chosen.corpus
+    first, *others = parsed.corpus
     about: dict[str, Any] = {}
     if not others and first in _corpora() and not Path(first).is_file():
-        about, readings = _named(first, chosen)
+        about, readings = _named(first, parsed)
     elif first.isidentifier() and not Path(first).exists():
         raise unknown_choice("file or corpus", first, _corpora())
     else:
-        readings = {path: read(path, read_options(chosen)) for path in chosen.corpus}
+        readings = {path: read(path, read_options(parsed)) for path in parsed.corpus}
     splits = describe(readings)
     for name, reading in readings.items():
-        splits[name]["vectors"] = {spec: _coverage(spec, reading) for spec in chosen.vectors}
-    if chosen.json:
+        splits[name]["vectors"] = {spec: _coverage(spec, reading) for spec in parsed.vectors}
+    if parsed.json:
         print(json.dumps(about | {"splits": splits}, indent=1))
     else:
         show(about, splits)
@@ -64,10 +64,10 @@ def _corpora() -> list[str]:
     return [name for name in config_files("data") if name != "custom"]
 
 
-def _named(name: str, chosen: Namespace) -> tuple[dict[str, Any], dict[str, Reading]]:
+def _named(name: str, parsed: Namespace) -> tuple[dict[str, Any], dict[str, Reading]]:
     """What is known of a named corpus, and those of its files that are at hand."""
-    changes = {key: value for key in ("treebank", "folder") if (value := getattr(chosen, key))}
-    settings = DataSettings.named(name, **changes, **given_read_options(chosen))
+    changes = {key: value for key in ("treebank", "folder") if (value := getattr(parsed, key))}
+    settings = DataSettings.named(name, **changes, **given_read_options(parsed))
     settings.check()
     paths, missing = {}, {}
     for split in splits_of(settings):

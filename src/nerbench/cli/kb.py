@@ -1,7 +1,6 @@
 """`nerbench kb`: build a knowledge base, or look into one."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,23 +43,24 @@ def main(arguments: list[str]) -> int:
     show.add_argument("--name", action="append", default=[], help="look this name up")
     for command in (build, show):
         command.add_argument("--language", default="en", help="a code, such as es (default: en)")
-    options = parser.parse_args(arguments)
+    parsed = parser.parse_args(arguments)
 
     from nerbench.cli.kb_display import print_contents, print_name
     from nerbench.knowledge.sources import open_knowledge
 
-    if options.command == "build":
-        print_contents(_build(options))
-    elif not options.name:
-        print_contents(open_knowledge(options.sources, options.language))
+    if parsed.command == "build":
+        print_contents(_build(parsed))
+    elif not parsed.name:
+        print_contents(open_knowledge(parsed.sources, parsed.language))
     else:
-        kb = open_knowledge(options.sources, options.language)
-        for name in options.name:
+        kb = open_knowledge(parsed.sources, parsed.language)
+        for name in parsed.name:
             print_name(kb, name)
     return 0
 
 
-def _build(options: argparse.Namespace) -> "KnowledgeBase":
+def _build(parsed: argparse.Namespace) -> "KnowledgeBase":
+    from joblib import cpu_count
     from rich.console import Console
     from rich.progress import Progress
 
@@ -72,21 +72,21 @@ def _build(options: argparse.Namespace) -> "KnowledgeBase":
     from nerbench.knowledge.type_mapping import DEFAULT_MAPPING, read_mapping
     from nerbench.storage import atomic_path
 
-    dumps = [(kind, path) for kind in _DUMPS for path in getattr(options, kind) or ()]
-    if not dumps and not options.sources:
+    dumps = [(kind, path) for kind in _DUMPS for path in getattr(parsed, kind) or ()]
+    if not dumps and not parsed.sources:
         raise NerbenchError("there is nothing to build from.\nSee nerbench kb build --help.")
-    if options.jobs is not None and options.jobs < 1:
+    if parsed.jobs is not None and parsed.jobs < 1:
         raise NerbenchError("--jobs must be 1 or more.")
-    out, language = options.out.resolve(), language_code(options.language)
+    out, language = parsed.out.resolve(), language_code(parsed.language)
     _check_replaceable(out)
-    mapping, jobs = read_mapping(options.types or DEFAULT_MAPPING), options.jobs or os.cpu_count()
+    mapping, jobs = read_mapping(parsed.types or DEFAULT_MAPPING), parsed.jobs or cpu_count()
     with (
         sigterm_as_interrupt(),
         Progress(console=Console(stderr=True)) as progress,
         atomic_path(out) as draft,
     ):
-        readers = [part.reader for part in parts_of(options.sources, language, options.charset)]
-        readers += [dump_reader(*dump, language, mapping, jobs or 1, progress) for dump in dumps]
+        readers = [part.reader for part in parts_of(parsed.sources, language, parsed.charset)]
+        readers += [dump_reader(*dump, language, mapping, jobs, progress) for dump in dumps]
         draft.mkdir()
         build(draft, readers, language, progress.console.print)
     return KnowledgeBase(out)

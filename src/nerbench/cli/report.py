@@ -1,9 +1,10 @@
 """`nerbench report`: a page, tables and plots for logged runs."""
 
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 from pathlib import Path
 
+from nerbench.cli.parsers import command_parser
 from nerbench.errors import NerbenchError
 
 DESCRIPTION = """\
@@ -19,12 +20,7 @@ examples:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench report",
-        description=DESCRIPTION,
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = command_parser("report", DESCRIPTION, EPILOG)
     parser.add_argument(
         "runs",
         metavar="RUNS",
@@ -47,22 +43,22 @@ def _parser() -> ArgumentParser:
 
 def main(arguments: list[str]) -> int:
     """Write the report, log it, and print its findings."""
-    chosen = _parser().parse_intermixed_args(arguments)
+    parsed = _parser().parse_intermixed_args(arguments)
 
     from nerbench.experiment.results import load_runs
     from nerbench.report.folder import PAGE, drafted, install
     from nerbench.report.sections import summarise
 
-    runs, folder = load_runs(*chosen.runs), chosen.out.expanduser()
-    sections = summarise(runs, quotes=not chosen.no_text)
+    runs, folder = load_runs(*parsed.runs), parsed.out.expanduser()
+    sections = summarise(runs, quotes=not parsed.no_text)
     with drafted(runs, sections) as draft:
         install(draft, folder)
         for section in sections:
             print(f"{section.study.title}: {section.finding}\n")
         print(f"Open {(folder / PAGE).absolute().as_uri()}")
-        if not chosen.no_log:
+        if not parsed.no_log:
             try:
-                run_id = runs[0].store.log_folder(" ".join(["report", *chosen.runs]), draft)
+                run_id = runs[0].store.log_folder(" ".join(["report", *parsed.runs]), draft)
                 print(f"Logged to MLflow as run {run_id[:8]}.")
             except (NerbenchError, OSError) as error:  # Someone else's results may be read-only.
                 print(f"note: the report was not logged: {error}", file=sys.stderr)

@@ -23,26 +23,26 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: list[str]) -> int:
     """Plan the jobs, and then run them."""
-    args = parser().parse_intermixed_args(arguments)
-    composer = Composer(args.config_dir)
-    if args.shell_completion:
+    parsed = parser().parse_intermixed_args(arguments)
+    composer = Composer(parsed.config_dir)
+    if parsed.shell_completion:
         from nerbench.cli.completion import complete
 
-        return complete(composer, args.overrides)
-    for_hydra = [argument for argument in args.overrides if overrides.is_for_hydra(argument)]
-    grid = overrides.parse(argument for argument in args.overrides if argument not in for_hydra)
+        return complete(composer, parsed.overrides)
+    for_hydra = [argument for argument in parsed.overrides if overrides.is_for_hydra(argument)]
+    grid = overrides.parse(argument for argument in parsed.overrides if argument not in for_hydra)
     hydra = composer.hydra_settings(for_hydra)
     # A sweep or a launcher can only mean a multirun, with or without -m.
     multirun = (
-        args.multirun or "sweep" in grid or hydra.runtime.choices["hydra/launcher"] != "basic"
+        parsed.multirun or "sweep" in grid or hydra.runtime.choices["hydra/launcher"] != "basic"
     )
     if not multirun:
         _refuse_several_values(grid)
     planned = plan(composer, grid)
-    if args.cfg:
+    if parsed.cfg:
         from omegaconf import OmegaConf
 
-        shown = [hydra] if args.cfg == "hydra" else [setup.shown for setup in planned.setups]
+        shown = [hydra] if parsed.cfg == "hydra" else [setup.shown for setup in planned.setups]
         print("---\n".join(map(OmegaConf.to_yaml, shown)), end="")
         return 0
     with sigterm_as_interrupt():

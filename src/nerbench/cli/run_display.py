@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from nerbench.cli.tables import score_table
 from nerbench.experiment.jobs import Job
 from nerbench.experiment.planning import Plan
+from nerbench.wording import percent
 
 if TYPE_CHECKING:
     from nerbench.experiment.running import Result
@@ -69,7 +70,7 @@ def show_run(job: Job, result: "Result", place: str) -> None:
     metrics = result.metrics
     Console().print(score_table(result.scores, f"Test scores on {job.choices['data']}"))
     if "dev/f1" in metrics:
-        print(f"Dev F1 {100 * metrics['dev/f1']:.2f}.", end=" ")
+        print(f"Dev F1 {percent(metrics['dev/f1'])}.", end=" ")
     print(
         f"Trained on {metrics['train/sentences']:,} sentences and {metrics['train/mentions']:,} "
         f"mentions in {metrics['seconds/fit']:.1f} s. "

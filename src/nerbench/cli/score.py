@@ -1,10 +1,10 @@
 """`nerbench score`: one score for any system's output."""
 
-import gc
 import json
 from argparse import ArgumentParser, Namespace
 
 from nerbench.cli.options import add_read_options, read_options
+from nerbench.corpus.formats.readers import without_collection
 from nerbench.evaluation.files import read_pair, signature
 from nerbench.evaluation.scores import score
 
@@ -25,23 +25,20 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("--json", action="store_true", help="print JSON, with scores from 0 to 1")
     add_read_options(parser)
-    chosen = parser.parse_intermixed_args(arguments)
-    gc.disable()  # Documents have no cycles, and searching them for some would take a third longer.
-    try:
-        _score(chosen)
-    finally:
-        gc.enable()
+    parsed = parser.parse_intermixed_args(arguments)
+    _score(parsed)
     return 0
 
 
-def _score(chosen: Namespace) -> None:
-    gold, predicted = read_pair(chosen.gold, chosen.predicted, read_options(chosen))
+@without_collection()
+def _score(parsed: Namespace) -> None:
+    gold, predicted = read_pair(parsed.gold, parsed.predicted, read_options(parsed))
     scores = score(gold.documents, predicted.documents)
     sides = {"gold": gold, "predicted": predicted}
     repairs = {side: len(reading.repairs) for side, reading in sides.items()}
     notes = [f"{side}: {line}" for side, reading in sides.items() for line in reading.remarks()]
     made = signature(gold, predicted)
-    if chosen.json:
+    if parsed.json:
         about = {"repairs": repairs, "notes": notes, "signature": made}
         print(json.dumps(scores.as_dict() | about, indent=1))
         return

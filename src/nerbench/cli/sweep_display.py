@@ -16,6 +16,7 @@ from nerbench.cli.tables import plain_table
 from nerbench.experiment.jobs import Job
 from nerbench.experiment.planning import Plan
 from nerbench.experiment.workspace import HEADLINES, Outcome
+from nerbench.wording import counted, percent
 
 MOST_BARS = 8
 _HEADINGS = ("dev F1", "test P", "test R", "test F1", "fit s")
@@ -33,7 +34,7 @@ class SweepProgress:
         self.ends: float | None = None
 
     def __enter__(self) -> Self:
-        print(f"{len(self.jobs)} job{'s' * (len(self.jobs) > 1)}", file=sys.stderr)
+        print(counted(len(self.jobs), "jobs"), file=sys.stderr)
         self.bars.start()
         return self
 
@@ -103,4 +104,4 @@ def _cell(outcome: Outcome, metric: str) -> str:
     if metric not in outcome.metrics:
         return ""
     value = outcome.metrics[metric]
-    return f"{value:.1f}" if metric.startswith("seconds") else f"{100 * value:.2f}"
+    return f"{value:.1f}" if metric.startswith("seconds") else percent(value)

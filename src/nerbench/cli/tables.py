@@ -8,6 +8,7 @@ from rich.text import Text
 
 from nerbench.evaluation.counts import Counts
 from nerbench.evaluation.scores import Average, Scores
+from nerbench.wording import percent
 
 
 def plain_table(title: str, first: str, others: Iterable[str]) -> Table:
@@ -34,7 +35,7 @@ def score_table(scores: Scores, title: str = "", *, semeval: bool = False) -> Ta
     ]
     for section in sections:
         for name, row in section.items():
-            figures = [f"{100 * value:.2f}" for value in (row.precision, row.recall, row.f1)]
+            figures = [percent(value) for value in (row.precision, row.recall, row.f1)]
             if isinstance(row, Counts):
                 figures += [f"{row.gold:,}", f"{row.predicted:,}"]
             table.add_row(Text(name), *figures, style="bold" if row is scores.overall else None)

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from io import TextIOWrapper
@@ -12,6 +12,7 @@ from pathlib import Path
 from rich.console import Console
 
 from nerbench.cli.options import add_read_options, read_options
+from nerbench.cli.parsers import command_parser
 from nerbench.shipping import inputs, outputs
 from nerbench.shipping.inputs import STANDARD_INPUT
 from nerbench.shipping.pipeline import Pipeline, load
@@ -28,12 +29,7 @@ examples:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="nerbench tag",
-        description="Find the mentions in raw text or an unlabelled corpus.",
-        epilog=EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = command_parser("tag", "Find the mentions in raw text or an unlabelled corpus.", EPILOG)
     parser.add_argument("model", type=Path, metavar="MODEL", help="an exported model's folder")
     parser.add_argument(
         "files", type=Path, nargs="*", metavar="FILE", help="the default is standard input"

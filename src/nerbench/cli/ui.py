@@ -29,17 +29,17 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("--store", help="a results folder or MLflow URI (default: the one in use)")
     parser.add_argument("--port", type=int, help=f"default: {USUAL_PORT}, or else any free port")
-    args = parser.parse_intermixed_args(arguments)
+    parsed = parser.parse_intermixed_args(arguments)
 
     from nerbench.experiment.results import load_runs
     from nerbench.experiment.store import describe, open_store
 
-    store = open_store(args.store)
-    compared = [run.id for run in load_runs(*args.runs, store=store)[-MOST_COMPARED:]]
+    store = open_store(parsed.store)
+    compared = [run.id for run in load_runs(*parsed.runs, store=store)[-MOST_COMPARED:]]
     if store.uri.startswith(("http://", "https://")):
         _print_links(describe(store.uri).rstrip("/"), store.experiment_id, compared)
         return 0
-    port = _free_port(args.port)
+    port = _free_port(parsed.port)
     with sigterm_as_interrupt(), _server(store.uri, port) as server:
         try:
             while server.poll() is None and not _listening(port):

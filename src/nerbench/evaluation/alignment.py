@@ -55,6 +55,13 @@ class Gold:
         sizes = np.array([len(document.sentences) for document in self.documents], dtype=np.int64)
         return np.repeat(np.arange(len(sizes)), sizes)
 
+    @cached_property
+    def part_of_sentence(self) -> NDArray[np.str_] | None:
+        """The sub-corpus of each sentence, if the documents name any."""
+        if not any(document.part for document in self.documents):
+            return None
+        return np.array([d.part or "other" for d in self.documents])[self.document_of_sentence]
+
     def texts(self, mentions: MentionTable) -> list[str]:
         """The words of each of these mentions, as `Sentence.text_of` joins them."""
         columns = (mentions.sentence.tolist(), mentions.start.tolist(), mentions.end.tolist())

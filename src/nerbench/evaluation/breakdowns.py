@@ -4,6 +4,7 @@ from collections.abc import Container
 
 import numpy as np
 
+from nerbench.arrays import numbered
 from nerbench.evaluation.alignment import Alignment
 from nerbench.evaluation.counts import Counts
 
@@ -28,3 +29,16 @@ def by_length(alignment: Alignment) -> dict[str, Counts]:
     )
     rows = alignment.tally(gold, predicted, len(LENGTHS)).tolist()
     return {name: Counts(*row) for name, row in zip(LENGTHS, rows, strict=True)}
+
+
+def by_part_and_type(alignment: Alignment) -> dict[tuple[str, str], Counts]:
+    """The counts for each type within each sub-corpus, if there are any."""
+    if (parts := alignment.gold.part_of_sentence) is None:
+        return {}
+    gold, predicted = (
+        list(zip(parts[table.sentence].tolist(), table.type.tolist(), strict=True))
+        for table in (alignment.gold.mentions, alignment.predicted)
+    )
+    keys, numbers = numbered([*gold, *predicted])
+    rows = alignment.tally(numbers[: len(gold)], numbers[len(gold) :], len(keys)).tolist()
+    return {key: Counts(*row) for key, row in zip(keys, rows, strict=True)}

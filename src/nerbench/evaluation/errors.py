@@ -24,6 +24,9 @@ class Pattern(NamedTuple):
     predicted_type: str
 
 
+ERROR_COLUMNS = (*Pattern._fields, "document", "sentence_number", "sentence")
+
+
 class Error(NamedTuple):
     """A gold mention that was not found, a prediction that is wrong, or two that overlap."""
 
@@ -52,6 +55,12 @@ class Error(NamedTuple):
         """What this error shares with the same mistake elsewhere."""
         gold, predicted = (m.type if m else "" for m in (self.gold, self.predicted))
         return Pattern(self.kind, self.gold_text, gold, self.predicted_text, predicted)
+
+    @property
+    def row(self) -> tuple[str | int, ...]:
+        """The error under `ERROR_COLUMNS`, for people, who count sentences from 1."""
+        place = self.document, self.sentence_number + 1
+        return *self.pattern, *place, " ".join(self.sentence.tokens)
 
 
 def errors(alignment: Alignment) -> list[Error]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from nerbench.corpus.documents import Document, sentences_of
+from nerbench.wording import counted
 
 _composed = partial(normalize, "NFC")
 
@@ -40,7 +41,7 @@ def first_difference(gold: Sequence[Document], predicted: Sequence[Document]) ->
 def _token_difference(ours: Sequence[str], theirs: Sequence[str]) -> str:
     place, causes = _common_length(ours, theirs), []
     if len(ours) != len(theirs):
-        causes.append(f"has {_counted(len(ours), 'token')} in gold and {len(theirs):,}")
+        causes.append(f"has {counted(len(ours), 'tokens')} in gold and {len(theirs):,}")
     if place < min(len(ours), len(theirs)):
         causes.append(f'has "{ours[place]}" as token {place + 1:,} in gold and "{theirs[place]}"')
     return ", and ".join(f"{cause} in the prediction" for cause in causes)
@@ -52,11 +53,7 @@ def _common_length(ours: Sequence[object], theirs: Sequence[object]) -> int:
 
 
 def _size(documents: Sequence[Document]) -> str:
-    sentences = _counted(len(sentences_of(documents)), "sentence")
+    sentences = counted(len(sentences_of(documents)), "sentences")
     if not any(document.segmented for document in documents):
         return sentences
-    return f"{_counted(len(documents), 'document')} ({sentences})"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{counted(len(documents), 'documents')} ({sentences})"

@@ -103,7 +103,6 @@ def score(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
 
 def _by_part(alignment: Alignment) -> dict[str, Counts]:
     gold = alignment.gold
-    if not any(document.part for document in gold.documents):
+    if (parts := gold.part_of_sentence) is None:
         return {}
-    parts = np.array([d.part or "other" for d in gold.documents])[gold.document_of_sentence]
     return alignment.counts_by(parts[gold.mentions.sentence], parts[alignment.predicted.sentence])

@@ -34,7 +34,7 @@ class Composer:
             raise InputError(folder, "there is no such folder of configs.")
         version.setbase("1.3")
         for name, file in our_sweeps().items():
-            ConfigStore.instance().store(name, _read(file), group="sweep")
+            ConfigStore.instance().store(name, configs.read_yaml(file), group="sweep")
         ours, *plugins = (f"pkg://{package}" for package in configs.packages())
         path = create_config_search_path(ours)
         for source in [*plugins, *([f"file://{Path(folder).absolute()}"] if folder else [])]:
@@ -89,8 +89,8 @@ class Composer:
 
     def _from_file(self, group: str, choice: str) -> Any:
         file = Path(choice).expanduser()
-        if file.suffix.lower() in {".yaml", ".yml"}:
-            config = _read(file)
+        if configs.is_yaml(file):
+            config = configs.read_yaml(file)
             if "defaults" in config:
                 remedy = f"Put it in DIR/{group}/, and add --config-dir DIR."
                 raise InputError(
@@ -128,15 +128,3 @@ def config_errors() -> Iterator[None]:
 
 def _plain(node: Any) -> Any:
     return OmegaConf.to_container(node) if OmegaConf.is_config(node) else node
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        config = _plain(OmegaConf.load(file))
-    except FileNotFoundError:
-        raise InputError(file, "there is no such file.") from None
-    except (yaml.YAMLError, OmegaConfBaseException, OSError, UnicodeError) as error:
-        raise InputError(file, f"this is not YAML in UTF-8: {error}") from None
-    if not isinstance(config, dict):
-        raise InputError(file, "it should hold lines of key: value.")
-    return config

@@ -3,7 +3,11 @@
 from importlib.resources import files
 from pathlib import Path
 
-GROUPS = ("model", "data", "features", "sweep")
+#: The groups whose keys can be set one by one, as in `model.c2`.
+KEYED_GROUPS = ("model", "data")
+#: The groups of which each run has a choice.
+RUN_GROUPS = (*KEYED_GROUPS, "features")
+GROUPS = (*RUN_GROUPS, "sweep")
 
 
 def our_sweeps() -> dict[str, Path]:

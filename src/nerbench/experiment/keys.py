@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from nerbench.storage import content_key
@@ -45,3 +46,19 @@ def from_text(text: str) -> Setting:
     """The number, flag or null that `text` spells, or else the text. Lists stay text."""
     number: Setting = json.loads(text) if _NUMBER.fullmatch(text) else text
     return _WORDS.get(text, number)
+
+
+def short_key(key: str) -> str:
+    """A key without its group."""
+    return re.sub(r"^(data|model)\.", "", key)
+
+
+def short_value(value: Setting) -> str:
+    """A setting without brackets or folders: "[a/b.txt,c]" is "b.txt+c"."""
+    items = to_text(value).strip("[]").split(",")
+    return "+".join(PurePath(item).name for item in items) or "none"
+
+
+def alternatives(text: str) -> list[str]:
+    """The values that commas divide, where "[a,b]" is one."""
+    return re.split(r",(?![^\[]*\])", text)

@@ -12,15 +12,13 @@ from nerbench.corpus.statistics import sizes
 from nerbench.escaping import write_csv
 from nerbench.evaluation.alignment import Alignment, Gold
 from nerbench.evaluation.counts import Counts
-from nerbench.evaluation.errors import Pattern, errors
+from nerbench.evaluation.errors import ERROR_COLUMNS, errors
 from nerbench.evaluation.scores import Average, Scores
 from nerbench.experiment.keys import safe_name
 from nerbench.experiment.predictions import save_mentions
 from nerbench.experiment.record import ERRORS, GOLD_FILE, PREDICTIONS
 from nerbench.models.protocol import Tagger
 from nerbench.storage import derived
-
-_ERROR_COLUMNS = (*Pattern._fields, "document", "sentence_number", "sentence")
 
 
 @dataclass(frozen=True)
@@ -63,11 +61,8 @@ class Tagged:
     def write(self, folder: Path) -> None:
         """Write the predicted mentions and the list of errors among a run's files."""
         save_mentions(folder / PREDICTIONS / f"{self.name}.npz", self.alignment.predicted)
-        rows = (
-            (*e.pattern, e.document, e.sentence_number + 1, " ".join(e.sentence.tokens))
-            for e in errors(self.alignment)
-        )
-        write_csv(folder / ERRORS / f"{self.name}.csv", _ERROR_COLUMNS, rows)
+        rows = (error.row for error in errors(self.alignment))
+        write_csv(folder / ERRORS / f"{self.name}.csv", ERROR_COLUMNS, rows)
 
     def gold_folder(self, digest: str) -> Path:
         """The gold documents as a folder that every run on this split can share."""

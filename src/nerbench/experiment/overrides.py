@@ -10,6 +10,7 @@ from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import HydraException
 
 from nerbench.errors import NerbenchError
+from nerbench.experiment.keys import alternatives
 
 #: For each key, the values to try.
 Grid = dict[str, list[Any]]
@@ -72,5 +73,5 @@ def _choices(argument: str, override: Override) -> list[Any]:
 
 def _unquoted(text: str) -> list[Any]:
     """Read names and lists of names that Hydra wants quotes around, such as those with accents."""
-    parts = re.split(r",(?![^\[]*\])", text)
+    parts = alternatives(text)
     return [part[1:-1].split(",") if re.fullmatch(r"\[.*\]", part) else part for part in parts]

@@ -1,10 +1,8 @@
 """From a command line to its jobs, with every mistake found before any training."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os.path import expanduser
-from pathlib import PurePath
 from typing import Any
 
 from nerbench.corpus.loading import load_corpus
@@ -12,10 +10,10 @@ from nerbench.corpus.settings import DataSettings
 from nerbench.errors import NerbenchError, unknown_choice
 from nerbench.experiment.composition import Composer, resolve
 from nerbench.experiment.grids import Point, Sweep
-from nerbench.experiment.groups import GROUPS
+from nerbench.experiment.groups import GROUPS, KEYED_GROUPS, RUN_GROUPS
 from nerbench.experiment.identity import Inputs
 from nerbench.experiment.jobs import Job, RunSettings, Setup, model_class
-from nerbench.experiment.keys import to_text
+from nerbench.experiment.keys import short_key, short_value, to_text
 from nerbench.experiment.overrides import Deleted, Grid
 from nerbench.experiment.schema import build, defaults_of, keys_of
 from nerbench.experiment.selection import distinguishing_keys
@@ -104,7 +102,7 @@ def compose(composer: Composer, point: Point) -> Setup:
         config["model"] |= {"features": features} if features is not None else {}
     for key, value in point.items():
         group, _, rest = key.partition(".")
-        if group not in {*GROUPS[:3], *keys_of(RunSettings)} or (rest and group not in GROUPS[:2]):
+        if group not in (KEYED_GROUPS if rest else {*RUN_GROUPS, *keys_of(RunSettings)}):
             raise unknown_choice(
                 "key", key, (k for k in known_keys(config) if ("." in k) == bool(rest))
             )
@@ -116,7 +114,7 @@ def compose(composer: Composer, point: Point) -> Setup:
 
 def known_keys(config: Mapping[str, Any]) -> list[str]:
     """The keys that can be set on a composed config."""
-    dotted = (f"{group}.{key}" for group in GROUPS[:2] for key in config[group] if key[0] != "_")
+    dotted = (f"{group}.{key}" for group in KEYED_GROUPS for key in config[group] if key[0] != "_")
     return [*GROUPS, *keys_of(RunSettings), *dotted]
 
 
@@ -161,10 +159,7 @@ def _expand_home(value: Any) -> Any:
 
 def _name(setup: Setup, keys: Sequence[str]) -> str:
     """Such as "affix_lstm,fraction=0.05,seed=1", which a shell takes without quotes."""
-    parts = [setup.run.name or setup.choices["model"]]
-    for key in keys:
-        if key in setup.settings and key != "name" and (key != "model" or setup.run.name):
-            items = setup.settings[key].strip("[]").split(",")
-            value = "+".join(PurePath(item).name for item in items) or "none"
-            parts.append(f"{re.sub(r'^(data|model)[.]', '', key)}={value}")
-    return ",".join(parts)
+    model = setup.run.name or setup.choices["model"]
+    said = {"name"} if setup.run.name else {"name", "model"}
+    shown = (key for key in keys if key in setup.settings and key not in said)
+    return ",".join([model, *(f"{short_key(k)}={short_value(setup.settings[k])}" for k in shown)])

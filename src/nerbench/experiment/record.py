@@ -135,7 +135,7 @@ class Run:
     def _scored(self, split: Split) -> str:
         if digest := self.test_data if split == "test" else self.dev_data:
             return digest
-        raise NerbenchError(f"run {self.name} has no predictions for dev: it trained on dev.")
+        raise NerbenchError(f"run {self.name} has no predictions for dev: none was held out.")
 
     def _own(self, folder: str) -> Path:
         return self._fetch(f"{self.id}/artifacts/{folder}")

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING
 
 from nerbench.corpus.encodings import Encoding
 from nerbench.errors import NerbenchError, unknown_choice
-from nerbench.experiment.keys import Setting, from_text
+from nerbench.experiment.groups import KEYED_GROUPS, RUN_GROUPS
+from nerbench.experiment.keys import Setting, alternatives, from_text
 
 if TYPE_CHECKING:
     from nerbench.experiment.record import Run
 
 SHORTEST_ID = 6
 
-#: A choice among these sets many other keys, so they come first in explaining a difference.
-_GROUPS = ("model", "data", "features")
 _COMMA_BEFORE_KEY = re.compile(r"[,\s]+(?=[\w.]+=)")
-_COMMA_OUTSIDE_LIST = re.compile(r",(?![^\[]*\])")
 
 
 def select(runs: Sequence["Run"], *selectors: str) -> list["Run"]:
@@ -47,7 +45,7 @@ def distinguishing_keys(
     settings: Sequence[Mapping[str, Hashable]], chosen: Iterable[str]
 ) -> list[str]:
     """The keys that were `chosen` and differ, and any others needed to tell the settings apart."""
-    deliberate = {*_GROUPS[:2], "seed", *chosen} - {"name"}
+    deliberate = {*KEYED_GROUPS, "seed", *chosen} - {"name"}
     kept = [key for key in deliberate if len({one[key] for one in settings if key in one}) > 1]
 
     def groups(keys: list[str]) -> int:
@@ -61,7 +59,8 @@ def distinguishing_keys(
 
 
 def _rank(key: str) -> tuple[int, str]:
-    order = (*_GROUPS, None, "data.fold", "seed", "name")
+    """A group's choice sets many other keys, so it comes first in explaining a difference."""
+    order = (*RUN_GROUPS, None, "data.fold", "seed", "name")
     return order.index(key if key in order else None), key
 
 
@@ -93,7 +92,7 @@ def _full_key(key: str, runs: Sequence["Run"]) -> str:
 
 
 def _passes(run: "Run", key: str, values: str) -> bool:
-    texts = [values, *_COMMA_OUTSIDE_LIST.split(values)]
+    texts = [values, *alternatives(values)]
     identities = {"id": [run.id], "name": [run.name], "test_data": [run.test_data]}
     if key == "sweep" or key in identities:
         return not set(identities.get(key, run.sweeps)).isdisjoint(texts)

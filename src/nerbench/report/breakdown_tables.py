@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from nerbench.evaluation.alignment import Alignment
-from nerbench.evaluation.breakdowns import by_length, by_novelty
+from nerbench.evaluation.breakdowns import by_length, by_novelty, by_part_and_type
 from nerbench.evaluation.counts import Counts
 from nerbench.evaluation.scores import Scores
 from nerbench.report import cells
@@ -16,9 +16,11 @@ from nerbench.report.table import Cell, Table
 if TYPE_CHECKING:
     from nerbench.experiment.record import Run
 
-Breakdown = Callable[[Alignment, "Run"], Mapping[str, Counts]]
+Kind = TypeVar("Kind")
+Breakdown = Callable[[Alignment, "Run"], Mapping[Kind, Counts]]
 
 UNTYPED = "(untyped)"
+_CAPTION = "Means over seeds, on test; differences here are not tested."
 
 
 def _by_type(alignment: Alignment, _: "Run") -> dict[str, Counts]:
@@ -27,7 +29,7 @@ def _by_type(alignment: Alignment, _: "Run") -> dict[str, Counts]:
     return types | {"(spans only)": scores.spans}
 
 
-_BREAKDOWNS: list[tuple[str, str, str, Breakdown]] = [
+_BREAKDOWNS: list[tuple[str, str, str, Breakdown[str]]] = [
     ("types", "F1 by type", "The last column ignores types.", _by_type),
     ("parts", "F1 by sub-corpus", "", lambda alignment, _: Scores.of(alignment).parts),
     (
@@ -49,13 +51,32 @@ def breakdowns(systems: Sequence[System]) -> Iterator[Table]:
         if not kinds:
             continue
         columns = [_column([[seed[kind] for seed in seeds] for seeds in counts]) for kind in kinds]
-        names = [*(Cell(system.name) for system in systems), Cell("Gold mentions")]
-        caption = f"Means over seeds, on test; differences here are not tested. {remark}".strip()
-        yield Table(name, title, caption, ["System", *kinds], [*zip(names, *columns, strict=True)])
+        rows = [*zip(_names(systems), *columns, strict=True)]
+        yield Table(name, title, f"{_CAPTION} {remark}".strip(), ["System", *kinds], rows)
 
 
-def _pooled(replicate: Replicate, breakdown: Breakdown) -> defaultdict[str, Counts]:
-    total: defaultdict[str, Counts] = defaultdict(Counts)
+def types_by_part(systems: Sequence[System]) -> Table:
+    """F1 by type within each sub-corpus. It has no rows if the corpus has none."""
+    counts = [
+        [_pooled(one, lambda fold, _: by_part_and_type(fold)) for one in system.replicates]
+        for system in systems
+    ]
+    found = {key for seeds in counts for seed in seeds for key in seed}
+    types = sorted({kind for _, kind in found})
+    rows: list[Sequence[Cell]] = []
+    for part in sorted({part for part, _ in found}):
+        columns = [_column([[s[part, kind] for s in seeds] for seeds in counts]) for kind in types]
+        rows += [(Cell(part), *row) for row in zip(_names(systems), *columns, strict=True)]
+    headings = ["Sub-corpus", "System", *(kind or UNTYPED for kind in types)]
+    return Table("part_types", "F1 by sub-corpus and type", _CAPTION, headings, rows)
+
+
+def _names(systems: Sequence[System]) -> list[Cell]:
+    return [*(Cell(system.name) for system in systems), Cell("Gold mentions")]
+
+
+def _pooled(replicate: Replicate, breakdown: Breakdown[Kind]) -> defaultdict[Kind, Counts]:
+    total: defaultdict[Kind, Counts] = defaultdict(Counts)
     for fold in map(breakdown, replicate.alignments, replicate.runs):
         for kind, counts in fold.items():
             total[kind] += counts

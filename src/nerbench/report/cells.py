@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from nerbench.report import wording
+from nerbench import wording
 from nerbench.report.ranking import ALPHA, Comparison
 from nerbench.report.table import Cell
 

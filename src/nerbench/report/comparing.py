@@ -15,7 +15,7 @@ from nerbench.report.naming import corpus_title, named, varied_keys
 from nerbench.report.prediction_files import files_named, read_systems
 from nerbench.report.ranking import Comparison, compare_pairs, rank
 from nerbench.report.systems import SIZE, System, systems_of
-from nerbench.report.wording import listed
+from nerbench.wording import listed
 
 if TYPE_CHECKING:
     from nerbench.experiment.store import Store

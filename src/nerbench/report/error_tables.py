@@ -17,7 +17,7 @@ from nerbench.report import cells
 from nerbench.report.breakdown_tables import UNTYPED
 from nerbench.report.systems import Replicate, System
 from nerbench.report.table import Cell, Table
-from nerbench.report.wording import mention_text
+from nerbench.wording import mention_text
 
 MOST_FREQUENT = 10
 #: Of each system, on the page. A run's artifacts list all of its errors.

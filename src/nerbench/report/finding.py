@@ -1,13 +1,14 @@
 """What the tests allow us to say, in words."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from nerbench.evaluation.significance import RESAMPLES
 from nerbench.report.ranking import ALPHA, Comparison, Ranking
 from nerbench.report.study import Study
-from nerbench.report.systems import System
-from nerbench.report.wording import amount, interval, listed, p_clause, percent, plain
+from nerbench.report.systems import SEED, SIZE, System
+from nerbench.wording import amount, interval, listed, p_clause, percent, plain
 
 #: A system that cannot be told from the leader is pointed out if it tags this many times faster.
 MUCH_FASTER = 2
@@ -43,6 +44,20 @@ def verdict_on(comparison: Comparison) -> str:
         return f"{a.name} and {b.name} cannot be told apart."
     claim = "scores higher" if _single_runs(a, b) else "is better"
     return f"{winner.name} {claim} than {(b if winner is a else a).name}."
+
+
+def changed_training_data(systems: Sequence[System]) -> Iterator[str]:
+    """A caveat if runs that name the same training data got different data."""
+    hashes: defaultdict[Hashable, set[str]] = defaultdict(set)
+    for run in (run for system in systems for run in system.runs):
+        data = frozenset(item for item in run.settings.items() if item[0].split(".")[0] == "data")
+        sample = run.settings[SEED] if run.settings[SIZE] != 1 else None
+        hashes[data, sample].add(run.about["hashes"]["train"])
+    if any(len(found) > 1 for found in hashes.values()):
+        yield (
+            "The training data changed between these runs, which may explain any difference. "
+            "Run the sweep again, and it repeats the older ones."
+        )
 
 
 def _headline(study: Study, first: Ranking, last: Ranking) -> str:
@@ -108,6 +123,7 @@ def _caveats(study: Study, ranking: Ranking) -> Iterator[str]:
             f"Only {largest.leader.name} has runs with {study.size_of(largest)}, where it scores "
             f"{percent(largest.leader.f1.value)} F1."
         )
+    yield from changed_training_data(ranking.systems)
     if not ranking.comparisons and _single_runs(ranking.leader):
         yield "With one seed, the interval covers other test documents but not other seeds."
     if ranking.comparisons and not ranking.on_dev:

@@ -1,12 +1,10 @@
 """Short names for systems and test sets, made of what tells them apart."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
-from nerbench.experiment.keys import Setting, to_text
+from nerbench.experiment.keys import Setting, short_key, short_value, to_text
 from nerbench.experiment.selection import distinguishing_keys
 from nerbench.report.systems import FOLD, System
 
@@ -28,17 +26,6 @@ def named(systems: Sequence[System], keys: Sequence[str]) -> list[System]:
     if len(set(names)) < len(distinct):
         names = [" ".join(f"{k}={to_text(v)}" for k, v in point.items()) for point in points]
     return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
-
-
-def short_key(key: str) -> str:
-    """A key without its group."""
-    return re.sub(r"^(data|model)\.", "", key)
-
-
-def short_value(value: Setting) -> str:
-    """A setting without brackets or folders: "[a/b.txt,c]" is "b.txt+c"."""
-    items = to_text(value).strip("[]").split(",")
-    return "+".join(PurePath(item).name for item in items) or "none"
 
 
 def corpus_title(system: System) -> str:

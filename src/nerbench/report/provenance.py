@@ -6,8 +6,8 @@ from nerbench.evaluation.significance import RESAMPLES
 from nerbench.experiment.keys import to_text
 from nerbench.report.study import Study
 from nerbench.report.systems import SIZE
-from nerbench.report.wording import counted
 from nerbench.storage import content_key
+from nerbench.wording import counted
 
 MOST_NOTES = 12
 

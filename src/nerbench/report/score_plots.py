@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from nerbench.report.naming import short_key, short_value
+from nerbench.experiment.keys import short_key, short_value
 from nerbench.report.plot import INK, Looks, Plot, label, render, scale_x
 from nerbench.report.ranking import Ranking
 from nerbench.report.study import Study

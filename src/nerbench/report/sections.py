@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from nerbench.report import curve_plots, error_tables, score_plots, score_tables
-from nerbench.report.breakdown_tables import breakdowns
+from nerbench.report.breakdown_tables import breakdowns, types_by_part
 from nerbench.report.finding import Finding, finding_of
 from nerbench.report.plot import MOST_STYLES, Looks, Plot
 from nerbench.report.study import Study, studies_of
@@ -56,6 +56,7 @@ class Section:
             score_tables.leaderboard(study),
             score_tables.cost(study),
             *breakdowns(main.systems),
+            types_by_part(main.systems),
             error_tables.error_kinds(main.systems),
             error_tables.confusion_matrix(main.leader),
         ]

@@ -10,7 +10,7 @@ from nerbench.experiment.keys import Setting
 from nerbench.report.naming import corpus_title, named, varied_keys
 from nerbench.report.ranking import Ranking, rank
 from nerbench.report.systems import SIZE, System, systems_of
-from nerbench.report.wording import counted
+from nerbench.wording import counted
 
 if TYPE_CHECKING:
     from nerbench.experiment.record import Run

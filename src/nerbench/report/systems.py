@@ -99,7 +99,8 @@ def systems_of(runs: Iterable["Run"]) -> list[System]:
 
 
 def _settings(run: "Run") -> dict[str, Setting]:
-    return {key: value for key, value in run.settings.items() if key not in (SEED, FOLD)}
+    """Those that make a system what it is. Whether its model was kept changes no result."""
+    return {k: v for k, v in run.settings.items() if k not in (SEED, FOLD, "save_model")}
 
 
 def _pooled_folds(runs: Iterable["Run"]) -> list[tuple["Run", ...]]:

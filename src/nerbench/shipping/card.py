@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nerbench.escaping import escape_markdown
 from nerbench.shipping.about import About
+from nerbench.wording import percent
 
 _USE = """\
 ## Use
@@ -72,7 +73,7 @@ def _resources(resources: Mapping[str, Path]) -> str:
 
 
 def _percent(share: float | None) -> str:
-    return "" if share is None else f"{100 * share:.2f}"
+    return "" if share is None else percent(share)
 
 
 def _table(rows: Iterable[list[str]]) -> str:

@@ -13,6 +13,7 @@ from nerbench.corpus.formats.separators import tables
 from nerbench.corpus.formats.table import Table
 from nerbench.corpus.labels import looks_like_label
 from nerbench.errors import InputError
+from nerbench.wording import counted
 
 DOCUMENT_MARKER = "-DOCSTART-"
 _HASHTAG = re.compile(r"#(?!end$)\S")
@@ -127,5 +128,5 @@ def _ragged(row: Table, width: int, separator: str) -> InputError:
         remedy = "If a token holds a space, divide the columns with tabs."
     elif count > width and separator != "tab":
         remedy = f"If a token holds a {separator}, put it in quotation marks."
-    cause = f"this line has {count} column{'s' * (count != 1)}, while other lines have {width}."
+    cause = f"this line has {counted(count, 'columns')}, while other lines have {width}."
     return InputError(row.path, cause, line=int(row.lines[0]), remedy=remedy)

@@ -42,7 +42,7 @@ FORMATS = (*_READERS, *_STANDOFF_READERS)
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """Documents have no cycles, and searching them for some would take half as long again."""
     enabled = gc.isenabled()
     gc.disable()
@@ -53,7 +53,7 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collection()
+@without_collection()
 def read(path: str | PathLike[str], options: ReadOptions | None = None) -> Reading:
     """Read a file, a folder, an archive, or a folder inside an archive."""
     reading = Reading(_resolved(options))
@@ -72,7 +72,7 @@ def read(path: str | PathLike[str], options: ReadOptions | None = None) -> Readi
     return reading
 
 
-@_without_collection()
+@without_collection()
 def read_pair(
     path: str | PathLike[str], options: ReadOptions | None = None
 ) -> tuple[Reading, Reading]:

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from nerbench.cli.tables import plain_table
 from nerbench.evaluation.errors import Error, most_frequent
-from nerbench.report.finding import verdict_on
+from nerbench.report.finding import changed_training_data, verdict_on
 from nerbench.report.ranking import Comparison
 from nerbench.report.systems import System
-from nerbench.report.wording import counted, interval, mention_text, p_clause, percent, plain
+from nerbench.wording import counted, interval, mention_text, p_clause, percent, plain
 
 
 def show_comparisons(
@@ -34,7 +34,8 @@ def show_comparisons(
             if errors and examples > 0:
                 console.print(_examples(title, errors, examples))
         print()
-    for caveat in dict.fromkeys(test.difference.caveat for test in comparisons):
+    caveats = [*changed_training_data(systems), *(test.difference.caveat for test in comparisons)]
+    for caveat in dict.fromkeys(caveats):
         if caveat:
             print(f"note: {caveat}")
 
