@@ -1,9 +1,8 @@
 """Passing attributes between the occurrences of a word, or of a name, in one document."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from nerbench.arrays import Flags, Integers
+from nerbench.arrays import Flags, Integers, bounds_of, select_runs
 from nerbench.features.attributes import Attributes
 from nerbench.features.batch import Batch, once_a_batch
 from nerbench.features.views import view
@@ -26,18 +25,21 @@ def of_others(found: Attributes, groups: Integers, wanted: Flags, power: float =
     that have any.
     """
     size, width = len(groups), max(len(found.names), 1)
-    own = csr_array((np.ones(len(found.rows)), (found.rows, found.numbers)), shape=(size, width))
     cells, first, counts = np.unique(
         groups[found.rows] * width + found.numbers, return_index=True, return_counts=True
     )
     order = np.lexsort((first, -counts, cells // width))
     group, number = np.divmod(cells[order], width)
     kept = np.arange(len(group)) - np.searchsorted(group, group) < MAX_SHARED
-    totals = csr_array((counts[order][kept], (group[kept], number[kept])), shape=(size, width))
+    group, number, total = group[kept], number[kept], counts[order][kept]
+
     rows = np.flatnonzero(wanted)
-    others = (totals[groups[rows]] - own[rows]).tocoo()
-    present = others.data > 0
-    rows, speaks = rows[others.row[present]], np.diff(own.indptr) > 0
+    chosen, bounds = select_runs(bounds_of(np.bincount(group, minlength=size)), groups[rows])
+    rows, number = np.repeat(rows, np.diff(bounds)), number[chosen]
+    own, asked = np.sort(found.rows * width + found.numbers), rows * width + number
+    others = total[chosen] - (own.searchsorted(asked, "right") - own.searchsorted(asked))
+    rows, number, others = rows[others > 0], number[others > 0], others[others > 0]
+
+    speaks = np.bincount(found.rows, minlength=size) > 0
     voices = np.bincount(groups, speaks, minlength=size)[groups[rows]] - speaks[rows]
-    values = (others.data[present] / voices) ** power
-    return Attributes(rows, others.col[present].astype(np.int64), found.names, values)
+    return Attributes(rows, number, found.names, (others / voices) ** power)
