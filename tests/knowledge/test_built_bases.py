@@ -51,7 +51,7 @@ def test_an_interrupted_build_leaves_the_old_base(build, lists, tmp_path, monkey
     folder = build(lists).folder
     before = {file.name: file.read_bytes() for file in folder.iterdir()}
     (lists / "genes.txt").write_text("EGFR")
-    monkeypatch.setattr(building, "write_word_index", interrupt)
+    monkeypatch.setattr(building, "write_word_counts", interrupt)
     assert main(["kb", "build", str(lists), "--out", str(folder)]) == 130
     assert {file.name: file.read_bytes() for file in folder.iterdir()} == before
     assert sorted(file.name for file in tmp_path.iterdir()) == ["kb", "lists"]
