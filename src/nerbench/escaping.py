@@ -27,7 +27,7 @@ _LATEX = str.maketrans(
 )
 _LIGATURE = re.compile(r"([-,])(?=\1)")
 #: An underscore between two letters or digits is no emphasis.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|^#|(?<![^\W_])_|_(?![^\W_])")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])")
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f]+")
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 

@@ -157,3 +157,9 @@ def test_damaged_files_give_vectors_or_a_clear_error(tmp_path_factory, sample, a
     path.write_bytes(content[:at] + insert + content[at + cut :])
     with suppress(InputError):
         assert all(len(block.words) == len(block.vectors) for block in read_vectors(path))
+
+
+def test_a_file_in_a_damaged_archive_is_not_called_missing(tmp_path):
+    (tmp_path / "cut.zip").write_bytes(b"PK\3\4 cut short")
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        open_vectors([str(tmp_path / "cut.zip" / "words.txt")])

@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _write(tagged: Iterator[outputs.Tagged], parsed: Namespace, *, ids: bool) -> None:
+def _write(tagged: Iterator[outputs.TaggedBatch], parsed: Namespace, *, ids: bool) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if parsed.jsonl:
@@ -88,7 +88,7 @@ def _text_files(path: Path, parsed: Namespace) -> list[Path]:
 
 def _tag(
     pipeline: Pipeline, path: Path, files: list[Path], parsed: Namespace
-) -> Iterator[outputs.Tagged]:
+) -> Iterator[outputs.TaggedBatch]:
     options = replace(read_options(parsed), language=pipeline.about.language)
     if not files:
         yield from inputs.tag_corpus(pipeline, path, options)

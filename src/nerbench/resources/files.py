@@ -22,7 +22,8 @@ def locate(spec: str, kind: str, other_names: Iterable[str]) -> Path:
     A file inside a zip archive is `ARCHIVE.zip/FILE`.
     """
     path = Path(spec).expanduser()
-    if path.exists() or zipfile.is_zipfile(on_disk(path)):
+    outer = on_disk(path)
+    if path.exists() or (outer.suffix.lower() == ".zip" and outer.is_file()):
         return path
     if path.suffix or len(path.parts) > 1:
         raise InputError(path, f"no such file of {kind}.")

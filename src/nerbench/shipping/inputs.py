@@ -15,7 +15,7 @@ from nerbench.corpus.documents import Document
 from nerbench.corpus.formats import ReadOptions, read
 from nerbench.errors import InputError
 from nerbench.resources.files import unpacked
-from nerbench.shipping.outputs import Tagged
+from nerbench.shipping.outputs import TaggedBatch
 from nerbench.shipping.passages import passages, read_text
 from nerbench.shipping.pipeline import Pipeline, batches
 
@@ -73,17 +73,17 @@ def _opened(path: Path) -> Iterator[BufferedIOBase]:
             yield plain
 
 
-def tag_text(pipeline: Pipeline, path: Path, charset: str, *, lines: bool) -> Iterator[Tagged]:
+def tag_text(pipeline: Pipeline, path: Path, charset: str, *, lines: bool) -> Iterator[TaggedBatch]:
     """Tag raw text as it arrives. Each document's id is the file's name."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
     with _opened(path) as stream:
         for batch in passages(read_text(stream, name, charset), lines=lines):
             texts, ends = zip(*batch, strict=True)
             documents = [pipeline.tokenizer.document(text, name) for text in texts]
-            yield Tagged(pipeline.predict(documents, confidence=True), ends)
+            yield TaggedBatch(pipeline.predict(documents, confidence=True), ends)
 
 
-def tag_corpus(pipeline: Pipeline, path: Path, options: ReadOptions) -> Iterator[Tagged]:
+def tag_corpus(pipeline: Pipeline, path: Path, options: ReadOptions) -> Iterator[TaggedBatch]:
     """Tag a corpus with the tokens and columns that it has. Its labels, if any, are ignored."""
     reading = read("/dev/stdin" if path == STANDARD_INPUT else path, options)
     guessed = reading.how["format"] == "conll" and not options.format
@@ -95,7 +95,7 @@ def tag_corpus(pipeline: Pipeline, path: Path, options: ReadOptions) -> Iterator
             remedy='Tag it as raw text with --text --lines, or give JSONL records with "text".',
         )
     for documents in batches(map(_with_text, reading.documents), lambda d: len(d.text or "")):
-        yield Tagged(pipeline.predict(documents, confidence=True), [True] * len(documents))
+        yield TaggedBatch(pipeline.predict(documents, confidence=True), [True] * len(documents))
 
 
 def _with_text(document: Document) -> Document:

@@ -23,7 +23,7 @@ _COLOURS = {"PER": "cyan", "ORG": "yellow", "LOC": "green", "MISC": "magenta"}
 _PALETTE = (*_COLOURS.values(), "blue", "red")
 
 
-class Tagged(NamedTuple):
+class TaggedBatch(NamedTuple):
     """Tagged passages with text and offsets. A very long document is several in a row."""
 
     documents: Sequence[Document]
@@ -44,7 +44,7 @@ def mention_records(mentions: Iterable[TextMention], shift: int = 0) -> list[dic
     ]
 
 
-def write_jsonl(batches: Iterable[Tagged], out: TextIO, *, ids: bool) -> None:
+def write_jsonl(batches: Iterable[TaggedBatch], out: TextIO, *, ids: bool) -> None:
     """A line for each document: `{"text", "mentions"}`, after `"id"` if `ids`."""
     with ExitStack() as stack:
         long: _LongLine | None = None
@@ -88,7 +88,7 @@ class _LongLine:
         self.out.write("]}\n")
 
 
-def write_conll(batches: Iterable[Tagged], out: TextIO) -> None:
+def write_conll(batches: Iterable[TaggedBatch], out: TextIO) -> None:
     """A token and its BIO label on each line, divided by a tab."""
     opens = True
     for documents, ends in batches:
@@ -101,7 +101,7 @@ def write_conll(batches: Iterable[Tagged], out: TextIO) -> None:
         opens = ends[-1]
 
 
-def write_marked(batches: Iterable[Tagged], out: TextIO, *, ids: bool, colour: bool) -> None:
+def write_marked(batches: Iterable[TaggedBatch], out: TextIO, *, ids: bool, colour: bool) -> None:
     """The text with each mention marked in place, as in `[Lima LOC 98%]`."""
     heading = None
     for batch in batches:

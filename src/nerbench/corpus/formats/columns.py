@@ -51,11 +51,8 @@ def _divide(grid: Grid) -> tuple[Integers, list[int], list[str | None], list[str
     if layout.document is not None:
         names |= _changes(rows.column(layout.document))
     ids = {} if layout.sentence is None else _changes(rows.column(layout.sentence))
-    breaks = (
-        []
-        if ids and layout.headed_sentences
-        else (np.flatnonzero(np.diff(rows.blanks)) + 1).tolist()
-    )
+    after_blanks = (np.flatnonzero(np.diff(rows.blanks)) + 1).tolist()
+    breaks = [] if ids and layout.headed_sentences else after_blanks
     if layout.number is not None and not breaks and not ids:
         numbers = rows.column(layout.number)
         breaks = [row for row, number in enumerate(numbers) if number == numbers[0]]
